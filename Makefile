@@ -1,0 +1,35 @@
+BIN := .venv/bin
+ISOLATED := $(BIN)/python scripts/isolated.py
+
+.PHONY: run test lint demo screenshot bench pins env rig
+
+run: env  ## Open the dashboard from this checkout
+	@$(BIN)/orbit $(ARGS)
+
+test: lint rig  ## Every check; ARGS goes to pytest
+	$(ISOLATED) $(BIN)/pytest -q -n 3 --dist worksteal $(ARGS)
+
+lint: env
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+demo: rig  ## The dashboard in a throwaway home, beside three real agents on mock models
+	@$(ISOLATED) $(BIN)/python -m lab.demo
+
+screenshot: rig  ## Redraw the README's picture from the demo
+	$(ISOLATED) $(BIN)/python -m lab.demo --screenshot docs/screenshot.svg
+
+bench: rig  ## Time orbit beside its peers; ARGS picks suites
+	@scripts/setup.sh peers
+	$(ISOLATED) $(BIN)/python -m benchmarks $(ARGS)
+
+pins:  ## Resolve pyproject.toml into requirements/
+	@scripts/setup.sh pins
+
+env:
+	@scripts/setup.sh env
+
+rig: env
+	@scripts/setup.sh rig

@@ -1,0 +1,1 @@
+"""The rig: real agent CLIs on mock model servers, in throwaway homes."""

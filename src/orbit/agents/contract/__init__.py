@@ -1,0 +1,1 @@
+"""What an agent's package offers: one module here for each capability."""

@@ -1,0 +1,44 @@
+"""The entry point: pick the verb, run it, and turn errors into one line and an exit code."""
+
+import gc
+import io
+import os
+import sys
+from collections.abc import Callable
+
+from orbit.errors import OrbitError
+
+
+def main() -> int:
+    return guarded(lambda: _run(sys.argv[1:]))
+
+
+def _run(words: list[str]) -> int:
+    from orbit.cli.parser import parse
+
+    command, arguments = parse(words)
+    return command.run(arguments)
+
+
+def guarded(work: Callable[[], int]) -> int:
+    """Run a whole command the way every entry point does."""
+    # Start-up makes many objects and no garbage: collecting would only slow it.
+    gc.set_threshold(50_000)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        code = work()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has all it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    except (OrbitError, OSError) as error:
+        from orbit.cli.output import warn
+
+        warn(str(error))
+        return error.exit_code if isinstance(error, OrbitError) else 1
+    return code

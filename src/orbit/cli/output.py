@@ -1,0 +1,27 @@
+"""What every verb does with its output."""
+
+import os
+import sys
+from collections.abc import Iterable
+
+from orbit.text import one_line
+
+
+def warn(message: str) -> None:
+    print(f"orbit: {one_line(message, 2000)}", file=sys.stderr)
+
+
+def warn_all(messages: Iterable[str]) -> None:
+    for message in messages:
+        warn(message)
+
+
+def print_json(value: object) -> None:
+    """One line of JSON. It is all ASCII, so no control character can reach a terminal."""
+    import json
+
+    print(json.dumps(value, separators=(",", ":"), check_circular=False), flush=True)
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.getenv("TERM") != "dumb"

@@ -1,0 +1,73 @@
+"""Build argument parsers, importing no more verbs than the command line needs."""
+
+import os
+import sys
+from argparse import ArgumentParser, HelpFormatter, Namespace
+from importlib import import_module
+from typing import Any, NoReturn, Protocol, cast
+
+from orbit.cli import verbs
+from orbit.errors import UsageError
+
+
+class Command(Protocol):
+    def configure(self, parser: ArgumentParser) -> None: ...
+
+    def run(self, arguments: Namespace) -> int: ...
+
+
+class Parser(ArgumentParser):
+    """Reports a mistake in one line."""
+
+    def __init__(self, **options: Any) -> None:
+        # With no width given, each added argument imports shutil to ask for the terminal's.
+        options.setdefault("formatter_class", lambda prog: HelpFormatter(prog, width=_width()))
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message}; see `{self.prog} --help`")
+
+
+def _width() -> int:
+    return min(100, os.get_terminal_size().columns or 100) - 2 if sys.stdout.isatty() else 98
+
+
+def verb_names() -> list[str]:
+    names = os.listdir(verbs.__path__[0])
+    return sorted(name.removesuffix(".py") for name in names if not name.startswith(("_", ".")))
+
+
+def _command(module: str) -> Command:
+    return cast(Command, import_module(f"orbit.cli.{module}"))
+
+
+def full_parser() -> Parser:
+    """Every verb at once, for help and for shell completion."""
+    root = _command("root")
+    parser = Parser(prog="orbit", description=root.__doc__)
+    root.configure(parser)
+    subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for name in verb_names():
+        verb = _command(f"verbs.{name}")
+        summary = (verb.__doc__ or "").partition("\n")[0]
+        verb.configure(subparsers.add_parser(name, help=summary, description=verb.__doc__))
+    return parser
+
+
+def parse(words: list[str]) -> tuple[Command, Namespace]:
+    """The command that `words` name, and its arguments."""
+    if words[:1] in (["-h"], ["--help"], ["help"]):
+        full_parser().parse_args([*words[1:2], "--help"])
+    if words and not words[0].startswith("-"):
+        name, *words = words
+        if name not in verb_names():
+            from orbit.config.tables import suggestion
+
+            hint = suggestion(name, verb_names()) or "; see `orbit --help`"
+            raise UsageError(f"unknown command {name!r}{hint}")
+        command, program = _command(f"verbs.{name}"), f"orbit {name}"
+    else:
+        command, program = _command("root"), "orbit"
+    parser = Parser(prog=program, description=command.__doc__)
+    command.configure(parser)
+    return command, parser.parse_args(words)

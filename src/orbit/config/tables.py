@@ -1,0 +1,106 @@
+"""Check a TOML document against a named tuple's annotations, and build the tuple."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, TypeVar, cast, get_args, get_origin
+
+from orbit.config.settings import Seconds
+from orbit.errors import OrbitError
+from orbit.files import open_regular
+
+T = TypeVar("T")
+
+MAX_BYTES = 1 << 20
+# A field of this name takes the sub-tables that no other field claims.
+OTHER_TABLES = "by_agent"
+_UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_AMOUNT = r"(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)"
+
+
+def read_toml(path: str) -> dict[str, Any]:
+    """The document at `path`; empty if there is none."""
+    try:
+        with open_regular(path) as file:
+            data = file.read(MAX_BYTES + 1)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except OSError as error:
+        raise OrbitError(f"cannot read {path}: {error.strerror}") from None
+    if len(data) > MAX_BYTES:
+        raise OrbitError(f"{path} is over 1 MiB, too large to be a config file")
+    import tomllib
+
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise OrbitError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise OrbitError(f"{path} is not valid TOML: {error}") from None
+
+
+def duration(text: str) -> Seconds | None:
+    """A duration as Go writes it."""
+    if text != "0" and not re.fullmatch(f"(?:{_AMOUNT})+", text):
+        return None
+    return Seconds(sum(float(size) * _UNITS[unit] for size, unit in re.findall(_AMOUNT, text)))
+
+
+def build(kind: type[T], value: object, origin: str, warnings: list[str], key: str = "") -> T:
+    """`value` as a `kind`. Errors name `origin` and the key; unknown keys add to `warnings`."""
+    return cast(T, _convert(kind, value, origin, warnings, key))
+
+
+def _convert(kind: Any, value: Any, origin: str, warnings: list[str], key: str) -> object:
+    generic, arguments = get_origin(kind), get_args(kind)
+    if generic is Literal:
+        if value in arguments:
+            return value
+        allowed = "one of " + ", ".join(f'"{choice}"' for choice in arguments)
+    elif generic is tuple:
+        words = ([value] if value else []) if isinstance(value, str) else value
+        if isinstance(words, list) and all(isinstance(word, str) for word in words):
+            return tuple(words)
+        allowed = "a list of strings"
+    elif kind is Seconds:
+        if isinstance(value, str) and (seconds := duration(value)) is not None:
+            return seconds
+        allowed = 'a duration such as "900ms", "30s" or "1h30m"'
+    elif kind in (bool, int, str):
+        if type(value) is kind and (kind is not int or value >= 0):
+            return value
+        allowed = {bool: "true or false", int: "a whole number, 0 or more", str: "a string"}[kind]
+    elif not isinstance(value, dict):
+        allowed = "a table"
+    elif generic is Mapping:
+        return {
+            name: _convert(arguments[1], item, origin, warnings, f"{key}.{name}")
+            for name, item in value.items()
+        }
+    else:
+        return _record(kind, value, origin, warnings, key)
+    raise OrbitError(f"{origin}: {key} is {value!r:.60}, but must be {allowed}")
+
+
+def _record(kind: Any, table: dict[str, Any], origin: str, warnings: list[str], key: str) -> object:
+    types = dict(kind.__annotations__)
+    others_type = types.pop(OTHER_TABLES, None)
+    fields, others = {}, {}
+    for name, value in table.items():
+        dotted = f"{key}.{name}".lstrip(".")
+        if name in types:
+            fields[name] = _convert(types[name], value, origin, warnings, dotted)
+        elif others_type and isinstance(value, dict):
+            others[name] = value
+        else:
+            warnings.append(f"{origin}: unknown key {dotted}{suggestion(name, list(types))}")
+    if others:
+        fields[OTHER_TABLES] = _convert(others_type, others, origin, warnings, key)
+    return kind(**fields)
+
+
+def suggestion(word: str, choices: list[str]) -> str:
+    """The end of a message about a misspelt word."""
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(word, choices, n=1)
+    return f"; did you mean {nearest[0]}?" if nearest else ""

@@ -1,0 +1,144 @@
+"""Facts about running processes: from /proc on Linux, where psutil's import would cost more
+than the answers, and from psutil elsewhere."""
+
+import os
+import sys
+import time
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from orbit.files import names_in, stamp
+
+HAS_PROC = sys.platform == "linux"
+
+
+class Process(NamedTuple):
+    pid: int
+    parent: int
+    name: str
+    started: float
+    # The kernel's own count of the start time, which no change of the clock moves. Linux only.
+    start_ticks: str | None
+
+
+def find(pid: int) -> Process | None:
+    """The process with this pid, unless it has ended. A zombie has."""
+    return _from_proc(pid) if HAS_PROC else _from_psutil(pid)
+
+
+def _from_proc(pid: int) -> Process | None:
+    try:
+        with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+            head, _, tail = file.read(2048).decode(errors="replace").rpartition(") ")
+    except OSError:
+        return None
+    fields = tail.split(" ", 20)
+    if len(fields) < 20 or fields[0] in "ZX":
+        return None
+    booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+    started = booted + int(fields[19]) / os.sysconf("SC_CLK_TCK")
+    return Process(pid, int(fields[1]), head.partition("(")[2], started, fields[19])
+
+
+def _from_psutil(pid: int) -> Process | None:
+    import psutil
+
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        return Process(pid, process.ppid(), process.name(), process.create_time(), None)
+    except (psutil.Error, ValueError, OverflowError):
+        return None
+
+
+def exists(pid: int) -> bool:
+    """A check cheap enough for every tick. Unlike `find`, it counts a zombie."""
+    try:
+        os.kill(pid, 0)
+    except PermissionError:
+        return True
+    except (OSError, OverflowError):
+        return False
+    return True
+
+
+def lineage(pid: int) -> Iterator[int]:
+    """This pid, its parent's, and so on up."""
+    while pid > 1 and (process := find(pid)):
+        yield pid
+        pid = process.parent
+
+
+def descendants(pid: int) -> list[Process]:
+    """Every process below this one. It reads the whole process table."""
+    if HAS_PROC:
+        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    else:
+        import psutil
+
+        pids = psutil.pids()
+    children: dict[int, list[Process]] = {}
+    for process in filter(None, map(find, pids)):
+        children.setdefault(process.parent, []).append(process)
+    found = children.pop(pid, [])
+    for process in found:
+        found += children.pop(process.pid, [])
+    return found
+
+
+def terminal(pid: int) -> str | None:
+    """The terminal that a process runs in, such as /dev/pts/3."""
+    import psutil
+
+    try:
+        # psutil remembers the terminals that existed at its first call.
+        psutil._psposix.get_terminal_map.cache_clear()  # type: ignore[attr-defined]
+        return psutil.Process(pid).terminal()
+    except psutil.Error:
+        return None
+
+
+def has_open(pid: int, path: str) -> bool:
+    if not HAS_PROC:
+        return os.path.realpath(path) in _open_files(pid)
+    wanted = stamp(path)
+    folder = f"/proc/{pid}/fd"
+    return wanted is not None and any(stamp(f"{folder}/{fd}") == wanted for fd in names_in(folder))
+
+
+def lock_holders(paths: Collection[str], program: str) -> dict[str, int]:
+    """Which process holds each of these `flock` files, found without taking the lock.
+
+    Taking it, however briefly, could turn away an agent that is opening its session. Where the
+    kernel lists no locks, a process whose name starts with `program` holds what it has open.
+    """
+    if not HAS_PROC:
+        import psutil
+
+        real = {os.path.realpath(path): path for path in paths}
+        return {
+            real[path]: process.pid
+            for process in psutil.process_iter(["name"])
+            if (process.info["name"] or "").startswith(program)
+            for path in real.keys() & _open_files(process.pid)
+        }
+    inodes = {str(found[2]): path for path in paths if (found := stamp(path))}
+    holders = {}
+    with open("/proc/locks", encoding="ascii") as locks:
+        # 1: FLOCK  ADVISORY  WRITE 4321 fe:00:1234 0 EOF
+        for fields in map(str.split, locks):
+            path = inodes.get(fields[5].rpartition(":")[2]) if fields[1] == "FLOCK" else None
+            # The device number there is not stat's on btrfs, so confirm the inode another way.
+            if path and has_open(int(fields[4]), path):
+                holders[path] = int(fields[4])
+    return holders
+
+
+def _open_files(pid: int) -> set[str]:
+    import psutil
+
+    try:
+        return {file.path for file in psutil.Process(pid).open_files()}
+    except psutil.Error:
+        return set()

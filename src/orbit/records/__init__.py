@@ -1,0 +1,1 @@
+"""orbit's own durable state. Every format carries a version."""

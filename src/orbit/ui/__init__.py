@@ -1,0 +1,1 @@
+"""The dashboards. Textual is imported here and nowhere else."""
