@@ -1,0 +1,1 @@
+"""The verbs of `orbit wave`, which are also those of `git paw`."""

@@ -1,0 +1,5 @@
+import sys
+
+from orbit.cli.wave.main import main
+
+sys.exit(main("orbit wave"))

@@ -1,0 +1,1 @@
+"""What orbit asks of git. Nothing here knows about agents or waves."""
