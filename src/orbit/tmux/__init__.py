@@ -1,0 +1,1 @@
+"""orbit's private tmux server. It deals in panes and text, and knows nothing about agents."""

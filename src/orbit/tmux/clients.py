@@ -1,0 +1,44 @@
+"""Show a pane in a terminal."""
+
+import os
+import shutil
+import subprocess
+
+from orbit.tmux import server
+from orbit.tmux.server import TmuxError
+
+
+def attach_argv(target: str) -> list[str]:
+    """A command that attaches to a pane or a tmux session from any shell that has no `$TMUX`."""
+    program = shutil.which("tmux") or "tmux"
+    return [program, "-u", "-S", server.socket_path(), "attach-session", "-E", "-t", target]
+
+
+def attach(target: str) -> None:
+    """Give this terminal to a pane or a tmux session, and return when the user detaches."""
+    if server.is_inside():
+        # Attaching here would show the server inside itself.
+        server.run("switch-client", "-E", "-t", target)
+        return
+    # Inside the user's own tmux this nests, which tmux allows once it cannot tell.
+    environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
+    server.announce_change()
+    done = subprocess.run(attach_argv(target), env=environment, stderr=subprocess.PIPE)
+    server.announce_change()
+    if done.returncode and (complaint := done.stderr.decode(errors="replace").strip()):
+        raise TmuxError(f"tmux: {complaint}")
+
+
+def go_to_own_pane(tty: str) -> bool:
+    """If the user's own tmux shows this orbit and has a pane on `tty`, switch to that pane."""
+    if "TMUX" not in os.environ or server.is_inside():
+        return False
+    own = ("tmux", "-u")
+    try:
+        listing = server.run_all([["list-panes", "-a", "-F", "#{pane_tty} #{pane_id}"]], client=own)
+        pane = dict(line.rsplit(" ", 1) for line in listing.splitlines()).get(tty)
+        if pane:
+            server.run_all([["switch-client", "-t", pane]], client=own)
+    except TmuxError:
+        return False
+    return pane is not None
