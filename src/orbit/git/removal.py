@@ -1,0 +1,148 @@
+"""The one way that orbit deletes a worktree: only its own, and only after saving the work in it."""
+
+import os
+import re
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from orbit import paths
+from orbit.errors import OrbitError
+from orbit.files import make_folder
+from orbit.git import guards, saving, worktrees
+from orbit.git.layout import Checkout, checkout_at
+from orbit.git.run import git, listing
+from orbit.git.worktrees import Mark
+
+
+class NotOursError(OrbitError):
+    """orbit did not make this folder, so it stays."""
+
+
+class Contents(NamedTuple):
+    """What a worktree holds that its branch does not."""
+
+    uncommitted: Sequence[str] = ()
+    # Commits that no branch or tag has.
+    stray_commits: Sequence[str] = ()
+    # Ignored files and folders, less those that are saved anyway or that orbit put there.
+    ignored: Sequence[str] = ()
+
+
+class Saved(NamedTuple):
+    """Where a removed worktree's work went."""
+
+    changes: str | None
+    commits: list[str]
+    shelter: str
+    moved: list[str]
+
+    def explain(self) -> list[str]:
+        """How to get each thing back."""
+        lines = [f"Kept a commit that no branch had: git branch NAME {ref}" for ref in self.commits]
+        if self.changes:
+            lines.insert(0, f"Saved the uncommitted work. Restore: git stash apply {self.changes}")
+        if self.moved:
+            lines.append(f"Moved to {self.shelter}: {', '.join(self.moved)}")
+        return lines
+
+
+def _ours(repo: str, path: str) -> tuple[Checkout, Mark]:
+    """The guard that everything here passes first."""
+    checkout = worktrees.registered(repo, path)
+    mark = checkout and worktrees.mark_of(checkout)
+    if not checkout or not mark:
+        raise NotOursError(f"orbit did not make {path}, so it stays")
+    if os.path.islink(path) or (os.path.lexists(path) and checkout_at(path) != checkout):
+        raise NotOursError(f"{path} is no longer the worktree that orbit made, so it stays")
+    if os.path.exists(os.path.join(checkout.git_dir, "locked")):
+        raise NotOursError(f"{path} is locked, so it stays; see `git worktree unlock`")
+    return checkout, mark
+
+
+def inspect(repo: str, path: str, own_files: Sequence[str] = ()) -> Contents:
+    """What to tell the user before they agree. `own_files` are ignored files of orbit's making."""
+    checkout, mark = _ours(repo, path)
+    strays = saving.stray_commits(checkout)
+    if not os.path.isdir(path):
+        return Contents(stray_commits=strays)
+    return Contents(worktrees.uncommitted(path), strays, _ignored(checkout, mark, own_files))
+
+
+def _ignored(checkout: Checkout, mark: Mark, own_files: Sequence[str]) -> list[str]:
+    known = {*own_files, *mark.copied}
+
+    def holds_more(name: str) -> bool:
+        path = os.path.join(checkout.top, name)
+        if name in known or os.path.islink(path) or not os.path.isdir(path):
+            return name not in known
+        return any(holds_more(f"{name}/{child}") for child in os.listdir(path))
+
+    options = ("-z", "--porcelain", "--no-renames", "--ignored=matching", "--untracked-files=all")
+    entries = listing(checkout.top, "status", *options)
+    names = [entry[3:] for entry in entries if entry.startswith("!!")]
+    return [name for name in names if holds_more(name.removesuffix("/"))]
+
+
+def remove(
+    repo: str, path: str, own_files: Sequence[str] = (), delete_ignored: bool = False
+) -> Saved:
+    """Save the work in a worktree, then delete it. Its branch stays.
+
+    Ignored files are moved to safety too, unless the user has seen their names and agreed to
+    `delete_ignored`. If anything cannot be saved, the worktree stays.
+    """
+    checkout, mark = _ours(repo, path)
+    label = re.sub(r"[^A-Za-z0-9_-]+", "-", os.path.basename(checkout.top))
+    name = f"{label}/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    shelter = os.path.join(make_folder(paths.state("saved")), name)
+    changes, moved = None, []
+    try:
+        if os.path.isdir(checkout.top):
+            moved += saving.move_repositories(checkout, shelter)
+            changes = saving.save_changes(checkout, name)
+            ignored = [] if delete_ignored else _ignored(checkout, mark, own_files)
+            moved += _move_files(checkout.top, [*_changed_copies(mark), *ignored], shelter)
+        moved += saving.move_submodule_histories(checkout, shelter)
+        saved = Saved(changes, saving.save_commits(checkout, name), shelter, moved)
+        _delete(checkout)
+    except (OSError, OrbitError) as error:
+        done = Saved(changes, [], shelter, moved).explain()
+        raise OrbitError(". ".join([f"could not remove {path}: {error}", *done])) from None
+    return saved
+
+
+def discard_unused(repo: str, path: str) -> None:
+    """Undo `worktrees.create`, before any agent or person has been let in."""
+    _delete(_ours(repo, path)[0])
+
+
+def _changed_copies(mark: Mark) -> list[str]:
+    def changed(path: str, digest: str) -> bool:
+        return os.path.lexists(path) and (
+            not os.path.isfile(path) or worktrees.digest(path) != digest
+        )
+
+    return [name for name, was in mark.copied.items() if changed(f"{mark.path}/{name}", was)]
+
+
+def _move_files(top: str, names: list[str], shelter: str) -> list[str]:
+    for name in names:
+        _merge_into(top, name.removesuffix("/"), shelter)
+    return names
+
+
+def _merge_into(top: str, name: str, shelter: str) -> None:
+    """Part of an ignored folder may have gone ahead, as a nested repository or a changed copy."""
+    source = os.path.join(top, name)
+    if os.path.isdir(os.path.join(shelter, name)):
+        for child in os.listdir(source):
+            _merge_into(top, f"{name}/{child}", shelter)
+    elif os.path.lexists(source):
+        saving.move(top, name, shelter)
+
+
+def _delete(checkout: Checkout) -> None:
+    common = checkout.common_dir
+    git(common, f"--git-dir={common}", "worktree", "remove", "--force", "--", checkout.top)
+    guards.remove(checkout)
