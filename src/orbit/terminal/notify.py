@@ -7,7 +7,7 @@ from collections.abc import Callable
 from orbit.errors import OrbitError
 from orbit.terminal import escapes
 from orbit.terminal.identity import Program, Terminal, identify, named
-from orbit.terminal.routes.tmux import own_tmux, this_pane
+from orbit.terminal.routes.tmux import own_tmux, this_session
 
 CONTROLLING = "/dev/tty"
 
@@ -56,7 +56,7 @@ def tmux_clients() -> dict[str, Terminal]:
         "#{client_control_mode} #{session_id} #{client_tty} #{client_termtype} #{client_termname}"
     )
     try:
-        here = own_tmux("display-message", "-p", *this_pane(), "#{session_id}")
+        here = this_session()
         listing = own_tmux("list-clients", "-F", fields)
     except OrbitError:
         return {}

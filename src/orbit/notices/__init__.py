@@ -1,0 +1,1 @@
+"""Tell the user when a session needs attention or finishes."""
