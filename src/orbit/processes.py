@@ -70,21 +70,63 @@ def lineage(pid: int) -> Iterator[int]:
         pid = process.parent
 
 
-def descendants(pid: int) -> list[Process]:
-    """Every process below this one. It reads the whole process table."""
-    if HAS_PROC:
-        pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
-    else:
-        import psutil
+class Table:
+    """The process table, for asking often: only processes that are new to it are read."""
 
-        pids = psutil.pids()
-    children: dict[int, list[Process]] = {}
-    for process in filter(None, map(find, pids)):
-        children.setdefault(process.parent, []).append(process)
-    found = children.pop(pid, [])
-    for process in found:
-        found += children.pop(process.pid, [])
-    return found
+    def __init__(self) -> None:
+        self._known: dict[int, Process | None] = {}
+
+    def descendants(self, pid: int) -> list[Process]:
+        if HAS_PROC:
+            pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
+        else:
+            import psutil
+
+            pids = psutil.pids()
+        known = self._known
+        self._known = {each: known[each] if each in known else find(each) for each in pids}
+        children: dict[int, list[Process]] = {}
+        for process in filter(None, self._known.values()):
+            children.setdefault(process.parent, []).append(process)
+        found = children.pop(pid, [])
+        for process in found:
+            found += children.pop(process.pid, [])
+        return found
+
+
+def descendants(pid: int) -> list[Process]:
+    """Every process below this one."""
+    return Table().descendants(pid)
+
+
+def directory(pid: int) -> str:
+    """A process's working directory; empty if it cannot be told."""
+    if HAS_PROC:
+        try:
+            return os.readlink(f"/proc/{pid}/cwd")
+        except OSError:
+            return ""
+    import psutil
+
+    try:
+        return psutil.Process(pid).cwd()
+    except psutil.Error:
+        return ""
+
+
+def arguments(pid: int) -> list[str]:
+    if HAS_PROC:
+        try:
+            with open(f"/proc/{pid}/cmdline", "rb") as file:
+                return os.fsdecode(file.read()).split("\0")[:-1]
+        except OSError:
+            return []
+    import psutil
+
+    try:
+        return psutil.Process(pid).cmdline()
+    except psutil.Error:
+        return []
 
 
 def terminal(pid: int) -> str | None:

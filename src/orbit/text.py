@@ -2,6 +2,9 @@
 
 import time
 
+# By a session's state.
+ICONS = {"needs attention": "▲", "working": "●", "finished": "◆", "shell": "○", "idle": "·"}
+
 # Control characters become their visible symbols, so that an escape sequence reads as text.
 # Direction overrides go too: they can make a command read as a different one.
 _VISIBLE = {

@@ -4,6 +4,7 @@ Each agent is a package with one module per capability. `contract/` says what ea
 """
 
 import os
+from functools import cache
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -35,6 +36,7 @@ def named(name: str) -> Agent:
     return AGENTS[name]
 
 
+@cache
 def capability(agent: str, module: str) -> Any:
     """One of an agent's modules, imported on first use so that a listing pays for no more."""
     return import_module(f"{__name__}.{named(agent).name}.{module}")

@@ -14,6 +14,11 @@ def main() -> int:
 
 
 def _run(words: list[str]) -> int:
+    if words[:1] == ["wave"]:
+        # Agents call these verbs all the time, so they get a parser that imports only their own.
+        from orbit.cli.wave.main import run
+
+        return run(words[1:])
     from orbit.cli.parser import parse
 
     command, arguments = parse(words)

@@ -3,6 +3,7 @@
 import os
 
 from orbit import paths
+from orbit.config.retired import without_retired
 from orbit.config.settings import Config, Update
 from orbit.config.tables import build, read_toml
 
@@ -28,4 +29,4 @@ def load_config() -> tuple[Config, list[str]]:
             config = config._replace(**{key: setting})
     if os.environ.get("ORBIT_NO_UPDATE", "0") not in ("", "0", "false"):
         config = config._replace(update=Update(auto=False))
-    return config, warnings
+    return without_retired(config), warnings

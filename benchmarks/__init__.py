@@ -1,0 +1,1 @@
+"""orbit's speed, measured beside its peers. Run `make bench`."""

@@ -1,0 +1,70 @@
+"""The fields of Copilot CLI's events that orbit reads."""
+
+from msgspec import Raw, Struct
+
+from orbit.agents.jsonl import decoder
+
+
+class Usage(Struct, gc=False, rename="camel"):
+    model: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    max_prompt_tokens: int | None = None
+
+
+class ModelTotal(Struct, gc=False):
+    usage: Usage | None = None
+
+
+class Context(Struct, gc=False):
+    cwd: str = ""
+    branch: str = ""
+
+
+class Data(Struct, gc=False, rename="camel"):
+    # Left undecoded, as system messages put tens of kilobytes here.
+    content: Raw = Raw(b'""')
+    source: object = None
+    is_autopilot_continuation: bool = False
+    tool_requests: list[Raw] = []
+    model: str = ""
+    tool_call_id: str = ""
+    tool_name: str = ""
+    arguments: Raw = Raw(b"{}")
+    request_id: str = ""
+    permission_request: Raw = Raw(b"{}")
+    message: object = None
+    start_time: str = ""
+    context: Context | None = None
+    cwd: str = ""
+    branch: str = ""
+    usage: Usage | None = None
+    compaction_tokens_used: Usage | None = None
+    model_metrics: dict[str, ModelTotal] = {}
+    accounting_snapshot: Raw = Raw()
+    events_file_size_bytes: int | None = None
+
+
+class Event(Struct, gc=False, rename="camel"):
+    type: str
+    data: Data
+    id: str = ""
+    timestamp: str = ""
+    # Set on a subagent's events, which share the file.
+    agent_id: str = ""
+
+
+decode = decoder(Event)
+_decode_text = decoder(str)
+
+
+def text_of(event: Event) -> str:
+    return _decode_text(bytes(event.data.content)) or ""
+
+
+def is_prompt(event: Event) -> bool:
+    """Whether a `user.message` came from the user, and not from a skill or another agent."""
+    data = event.data
+    return not (event.agent_id or data.is_autopilot_continuation) and data.source in (None, "user")

@@ -1,0 +1,1 @@
+"""The index: one SQLite file that can always be rebuilt from the agents' stores."""

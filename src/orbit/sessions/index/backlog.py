@@ -1,0 +1,121 @@
+"""Index a large backlog on several cores. Run as a module, this file is one worker.
+
+Workers are new processes, as forking is unsafe beside threads and on macOS. Each writes to the
+index itself, and takes its next batch by reading a number from a pipe that they all share.
+"""
+
+import gc
+import marshal
+import os
+import signal
+import sqlite3
+import sys
+from contextlib import suppress
+
+from orbit.sessions.index.database import Database
+from orbit.sessions.index.sweep import Job
+
+# Starting a worker takes about as long as reading this much.
+BYTES_PER_WORKER = 40 << 20
+MAX_WORKERS = 6
+BATCH_BYTES = 12 << 20
+# A file costs this much beyond its bytes.
+FILE_BYTES = 50_000
+# The numbers have to fit in the pipe before anyone reads them.
+MAX_BATCHES = 2000
+
+
+def weight(jobs: list[Job]) -> int:
+    return sum(job.backlog + FILE_BYTES for job in jobs)
+
+
+def workers_for(jobs: list[Job]) -> int:
+    """How many processes this much work can keep busy."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return max(1, min(cores, MAX_WORKERS, weight(jobs) // BYTES_PER_WORKER))
+
+
+def batched(jobs: list[Job]) -> list[list[Job]]:
+    """Newest first, so that the rows a user looks at are the first to appear."""
+    size = max(BATCH_BYTES, weight(jobs) // MAX_BATCHES + 1)
+    batches: list[list[Job]] = []
+    room = 0
+    for job in sorted(jobs, key=lambda job: -job.stamp[1] if job.stamp else float("-inf")):
+        if room <= 0:
+            batches.append([])
+            room = size
+        batches[-1].append(job)
+        room -= job.backlog + FILE_BYTES
+    return batches
+
+
+class Backlog:
+    """Batches that worker processes are reading. Whatever they fail at, a sweep finds again."""
+
+    def __init__(self, database: Database, jobs: list[Job], workers: int) -> None:
+        self._database = database
+        self._batches = batched(jobs)
+        self._queue, filling = os.pipe()
+        os.write(filling, b"".join(number.to_bytes(2) for number in range(len(self._batches))))
+        os.close(filling)
+        self._workers: list[int] = []
+        with suppress(OSError):
+            for _ in range(workers):
+                self._start_worker()
+
+    def _start_worker(self) -> None:
+        from tempfile import TemporaryFile
+
+        with TemporaryFile(dir=os.path.dirname(self._database.path)) as plan:
+            marshal.dump([[tuple(job) for job in batch] for batch in self._batches], plan)
+            plan.seek(0)
+            streams = [
+                (os.POSIX_SPAWN_DUP2, self._queue, 0),
+                (os.POSIX_SPAWN_DUP2, plan.fileno(), 1),
+                (os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0),
+            ]
+            command = [sys.executable, "-P", "-m", __name__, self._database.path]
+            self._workers.append(
+                os.posix_spawn(sys.executable, command, os.environ, file_actions=streams)
+            )
+
+    def progress(self) -> float | None:
+        """The share of the batches that have been taken; None once the workers are done."""
+        import fcntl
+        import termios
+
+        self._workers = [pid for pid in self._workers if not os.waitpid(pid, os.WNOHANG)[0]]
+        if not self._workers:
+            return None
+        waiting = int.from_bytes(
+            fcntl.ioctl(self._queue, termios.FIONREAD, bytes(4)), sys.byteorder
+        )
+        return max(0, 1 - (waiting / 2 + len(self._workers)) / len(self._batches))
+
+    def join(self) -> None:
+        """Work beside the workers, then wait for them."""
+        _work(self._database, self._batches, self._queue)
+        while self._workers:
+            os.waitpid(self._workers.pop(), 0)
+
+    def close(self) -> None:
+        for pid in self._workers:
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+        os.close(self._queue)
+
+
+def _work(database: Database, batches: list[list[Job]], queue: int) -> None:
+    from orbit.sessions.index.reading import index_files
+
+    while number := os.read(queue, 2):
+        index_files(database, batches[int.from_bytes(number)])
+
+
+if __name__ == "__main__":
+    gc.set_threshold(50_000)
+    # Standard input is the queue, and standard output's place is taken by the plan.
+    with open(1, "rb", closefd=False) as plan_file, suppress(sqlite3.Error):
+        plan_batches = [[Job(*job) for job in batch] for batch in marshal.load(plan_file)]
+        _work(Database(sys.argv[1]), plan_batches, 0)
+    os._exit(0)

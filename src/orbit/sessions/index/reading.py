@@ -1,0 +1,158 @@
+"""Read what is new in a file, and store it."""
+
+import sqlite3
+from collections.abc import Iterable
+from io import BufferedReader
+from typing import NamedTuple
+from unicodedata import normalize
+from zlib import crc32
+
+import msgspec
+
+from orbit.agents import jsonl
+from orbit.agents.contract.transcript import Message, Part, Transcript, reader
+from orbit.files import Stamp, open_regular
+from orbit.sessions.index.database import Database
+from orbit.sessions.index.merging import merge, unpack
+from orbit.sessions.index.sweep import Job
+
+CHECKED_BYTES = 2048
+
+
+class FileRow(NamedTuple):
+    size: int
+    mtime: int
+    inode: int
+    offset: int = 0
+    checksum: int = 0
+    problem: str | None = None
+
+
+class Reading(NamedTuple):
+    job: Job
+    # The row that this reading builds on, and the one that replaces it.
+    before: FileRow | None
+    after: FileRow | None
+    resumed: bool = False
+    parts: tuple[tuple[Part, list[bytes]], ...] = ()
+
+
+def index_files(database: Database, jobs: Iterable[Job]) -> None:
+    """Read these files and store them in one transaction, so a crash loses only this batch."""
+    readings = [_read(database.connection, job) for job in jobs]
+    with database.writing() as db:
+        touched: set[str] = set()
+        fresh: dict[str, Part] = {}
+        for reading in readings:
+            # If the row has moved on, another orbit has read this file meanwhile.
+            if reading.after != reading.before == _row(db, reading.job.path):
+                touched |= _store(db, reading)
+                if len(reading.parts) == 1:
+                    fresh[reading.job.path] = reading.parts[0][0]
+        merge(db, touched, fresh)
+
+
+def _row(db: sqlite3.Connection, path: str) -> FileRow | None:
+    row = db.execute("SELECT * FROM files WHERE path = ?", (path,)).fetchone()
+    return FileRow(*row[1:]) if row else None
+
+
+def _read(db: sqlite3.Connection, job: Job) -> Reading:
+    before = _row(db, job.path)
+    if job.stamp is None:
+        return Reading(job, before, None)
+    if before and before[:3] == job.stamp:
+        return Reading(job, before, before)
+    try:
+        transcript = reader(job.agent).begin(job.path)
+        if transcript is None:
+            whole = reader(job.agent).read_whole(job.path)
+            parts = tuple((part, [_prose(said)]) for part, said in whole)
+        elif jsonl.is_compressed(job.path):
+            prose = [_feed(transcript, lines) for lines in jsonl.read_lines(job.path)]
+            parts = ((transcript, prose),)
+        else:
+            return _read_on(db, job, job.stamp, before, transcript)
+        return Reading(job, before, FileRow(*job.stamp), parts=parts)
+    except FileNotFoundError:
+        return Reading(job, before, None)
+    except OSError as error:
+        # No stamp is kept, as a change of permissions would not show in it.
+        return Reading(job, before, FileRow(0, 0, 0, problem=error.strerror or str(error)))
+    except ValueError as error:
+        return Reading(job, before, FileRow(*job.stamp, problem=str(error)))
+
+
+def _read_on(
+    db: sqlite3.Connection, job: Job, stamp: Stamp, before: FileRow | None, transcript: Transcript
+) -> Reading:
+    with open_regular(job.path) as file:
+        offset = 0
+        grew = before and before.inode == stamp[2] and before.size < stamp[0]
+        if before and grew and before.offset and before.checksum == _checksum(file, before.offset):
+            saved = db.execute("SELECT data FROM parts WHERE path = ?", (job.path,)).fetchone()
+            if saved:
+                transcript, offset = unpack(saved[0], type(transcript)), before.offset
+        resumed, prose = offset > 0, []
+        file.seek(offset)
+        for lines, end in jsonl.batches(file):
+            prose.append(_feed(transcript, lines))
+            offset = end
+        after = FileRow(*stamp, offset, _checksum(file, offset))
+    return Reading(job, before, after, resumed, ((transcript, prose),))
+
+
+def _checksum(file: BufferedReader, offset: int) -> int:
+    """Of the first and last bytes read. They differ if the file was rewritten, not added to."""
+    size = min(offset, CHECKED_BYTES)
+    file.seek(0)
+    head = file.read(size)
+    file.seek(offset - size)
+    return crc32(file.read(size), crc32(head))
+
+
+def _feed(transcript: Transcript, lines: list[bytes]) -> bytes:
+    said: list[Message] = []
+    transcript.feed(lines, said)
+    return _prose(said)
+
+
+def _prose(said: list[Message]) -> bytes:
+    texts = [f"\0{role[0]}{normalize('NFC', text.replace(chr(0), ' '))}" for role, text in said]
+    return b"".join([text.encode(errors="replace") for text in texts])
+
+
+def _store(db: sqlite3.Connection, reading: Reading) -> set[str]:
+    """Returns the sessions that changed."""
+    path, agent = reading.job.path, reading.job.agent
+    if reading.after:
+        db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", (path, *reading.after))
+    else:
+        db.execute("DELETE FROM files WHERE path = ?", (path,))
+    old = dict(db.execute("SELECT session, data FROM parts WHERE path = ?", (path,)))
+    changed = set()
+    for part, prose in reading.parts:
+        data = msgspec.msgpack.encode(part)
+        text = b"".join(prose) if part.kind == "conversation" else b""
+        if not part.session or (old.pop(part.session, None) == data and not text):
+            continue
+        changed.add(part.session)
+        row = (path, part.session, agent, part.kin or None, data)
+        db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?, ?)", row)
+        if not reading.resumed:
+            db.execute("DELETE FROM prose WHERE session = ? AND path = ?", (part.session, path))
+        if text:
+            db.execute("INSERT INTO prose VALUES (?, ?, ?)", (part.session, path, text))
+    for session in old:
+        # Its copies now count what it no longer does.
+        changed.update(
+            copy
+            for (copy,) in db.execute(
+                "SELECT session FROM parts WHERE kin IN"
+                " (SELECT kin FROM parts WHERE path = ? AND session = ?)",
+                (path, session),
+            )
+        )
+        db.execute("DELETE FROM parts WHERE session = ? AND path = ?", (session, path))
+        db.execute("DELETE FROM prose WHERE session = ? AND path = ?", (session, path))
+    return changed | old.keys()

@@ -1,0 +1,214 @@
+"""Snapshots of every session: one now, or a stream of them as things change."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from operator import attrgetter
+from typing import TYPE_CHECKING, TypeVar
+
+from orbit import processes
+from orbit.config.settings import Config
+from orbit.errors import OrbitError
+from orbit.files import Stamp, stamp
+from orbit.model import DORMANT, Session, Snapshot, State
+from orbit.sessions.evidence import Look, open_sources
+from orbit.sessions.index.catalogue import Catalogue
+from orbit.sessions.signals import Signals
+
+if TYPE_CHECKING:
+    from threading import Event
+
+T = TypeVar("T")
+
+# A tick only stats the files of open sessions. It is quicker while one of them is at work.
+BUSY_TICK = 0.1
+QUIET_TICK = 0.2
+# For what no file shows: a zombie, or a stale lock taken again.
+LOOK_SECONDS = 4.0
+# Between sweeps, only the stores' folders and newest transcripts are checked for change.
+GLANCE_SECONDS = 2.0
+GLANCED_SESSIONS = 20
+SWEEP_SECONDS = 30.0
+
+
+class Monitor:
+    """Use it from one thread, in a `with` block. Only `peek`, `wake` and `stop` suit others."""
+
+    def __init__(
+        self,
+        config: Config,
+        *,
+        live_only: bool = False,
+        streaming: bool = False,
+        without: tuple[str, ...] = (),
+    ) -> None:
+        """`live_only` skips the stores and lists only the rows that other evidence names, so its
+        cost does not grow with history. `without` leaves out those sources of evidence."""
+        self.catalogue = Catalogue()
+        self._live_only = live_only
+        self._signals = Signals()
+        self._sources = open_sources(config, streaming, without)
+        self._watched: dict[str, Stamp | None] = {}
+        self._glanced: dict[str, Stamp | None] = {}
+        self._pids: set[int] = set()
+        self._provisional = False
+        self._alarm: Event | None = None
+        self._sweep_wanted = False
+        self._stopped = False
+
+    def __enter__(self) -> "Monitor":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.catalogue.close()
+        self._signals.close()
+        for source in self._sources:
+            source.close()
+
+    def snapshot(self, sweep: bool = True, wait: bool = True) -> Snapshot:
+        """Without `sweep`, dormant sessions are as the index last saw them. Without `wait`, a
+        large backlog is indexed in the background and the snapshot says how far that is."""
+        database = self.catalogue.database
+        generation = database.generation
+
+        def take() -> Snapshot:
+            rebuilt = database.generation != generation
+            if (sweep or rebuilt) and not self._live_only:
+                self.catalogue.update_all(wait)
+            return self._look()
+
+        return self._guarded(take)
+
+    def query(self, ask: Callable[[sqlite3.Connection], T]) -> T:
+        """Ask the index something, in the monitor's own thread. A damaged one is rebuilt first."""
+        generation = self.catalogue.database.generation
+
+        def answer() -> T:
+            if self.catalogue.database.generation != generation:
+                self.catalogue.update_all()
+            return ask(self.catalogue.db)
+
+        return self._guarded(answer)
+
+    def peek(self, ask: Callable[[sqlite3.Connection], T], default: T) -> T:
+        """As `query`, from any other thread. Damage gives `default`, and the stream mends it."""
+        try:
+            return ask(self.catalogue.db)
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", None) in (None, sqlite3.SQLITE_CORRUPT):
+                self.catalogue.database.recover(error, again=False)
+                self.wake(sweep=True)
+            return default
+
+    def stream(self) -> Iterator[Snapshot]:
+        """A snapshot at once, then another whenever anything differs, until `stop`."""
+        from threading import Event
+
+        alarm = self._alarm = Event()
+        last = self.snapshot(sweep=False)
+        if not last.sessions and not self._live_only:
+            # That there are none is not known until the stores have been swept.
+            last = last._replace(progress=0)
+        yield last
+        looked = glanced = time.monotonic()
+        swept = float("-inf")
+        while not self._stopped:
+            now = time.monotonic()
+            sweep = self._sweep_wanted or now - swept > SWEEP_SECONDS or last.progress is not None
+            if not sweep and now - glanced > GLANCE_SECONDS:
+                glanced, sweep = now, _differs(self._glanced)
+            sweep = sweep and not self._live_only
+            if self._stirred() or sweep or alarm.is_set() or now - looked > LOOK_SECONDS:
+                alarm.clear()
+                self._sweep_wanted = False
+                self.catalogue.progress()
+                snapshot, looked = self.snapshot(sweep, wait=False), now
+                if sweep:
+                    swept = now
+                    self._plan_glance(snapshot)
+                if snapshot != last:
+                    yield (last := snapshot)
+            busy = self._provisional or _any_working(last)
+            alarm.wait(BUSY_TICK if busy else QUIET_TICK)
+
+    def wake(self, sweep: bool = False) -> None:
+        """Have the stream look now."""
+        self._sweep_wanted |= sweep
+        if self._alarm:
+            self._alarm.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self.wake()
+
+    def _guarded(self, work: Callable[[], T]) -> T:
+        database = self.catalogue.database
+        database.follow()
+        for again in (False, True):
+            try:
+                return work()
+            except sqlite3.Error as error:
+                self.catalogue.close()
+                database.recover(error, again)
+        return work()
+
+    def _stirred(self) -> bool:
+        news = [self._signals.stirred(), *(source.stirred() for source in self._sources)]
+        ended = not all(map(processes.exists, self._pids))
+        return self._provisional or any(news) or ended or _differs(self._watched)
+
+    def _plan_glance(self, snapshot: Snapshot) -> None:
+        dormant = (row.path for row in snapshot.sessions if row.status is DORMANT and not row.host)
+        newest = [path for path, _ in zip(dormant, range(GLANCED_SESSIONS), strict=False)]
+        self._glanced = {path: stamp(path) for path in self.catalogue.walk.watched + newest}
+
+    def _look(self) -> Snapshot:
+        # Stamps are taken before anything is read, so a change made meanwhile is seen next tick.
+        before = {path: stamp(path) for path in self._watched}
+        look = Look(self.catalogue, time.time(), {})
+        self._signals.gather(look)
+        if not self._live_only:
+            look.rows = dict(self.catalogue.rows())
+        self._signals.amend(look)
+        for source in self._sources:
+            try:
+                source.amend(look)
+            except OrbitError as error:
+                look.warnings.append(str(error))
+        # A path that is new here has no earlier stamp, which makes the next tick look again.
+        self._watched = {path: before.get(path, (-1, -1, -1)) for path in look.watch}
+        self._pids, self._provisional = look.pids, look.provisional
+        warnings = (*self.catalogue.problems(), *look.warnings)
+        return Snapshot(in_order(list(look.rows.values())), warnings, self.catalogue.progress())
+
+
+def _differs(stamps: dict[str, Stamp | None]) -> bool:
+    return any(stamp(path) != known for path, known in stamps.items())
+
+
+def _any_working(snapshot: Snapshot) -> bool:
+    for row in snapshot.sessions:
+        if row.status.state is not State.NEEDS_ATTENTION:
+            return row.status.state is State.WORKING
+    return False
+
+
+_RANKS = {state: rank for rank, state in enumerate(State)}
+
+
+def in_order(rows: list[Session]) -> tuple[Session, ...]:
+    """Blocked first, the longest wait on top; then live; then newest."""
+    rows.sort(key=attrgetter("modified"), reverse=True)
+    active = [row for row in rows if row.status.state is not State.IDLE]
+    active.sort(
+        key=lambda row: (
+            _RANKS[row.status.state],
+            (row.status.since or row.modified) if row.status.state is State.NEEDS_ATTENTION else 0,
+        )
+    )
+    return (*active, *[row for row in rows if row.status.state is State.IDLE])
+
+
+def take_snapshot(config: Config, *, live_only: bool = False) -> Snapshot:
+    with Monitor(config, live_only=live_only) as monitor:
+        return monitor.snapshot()
