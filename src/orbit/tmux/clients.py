@@ -22,7 +22,6 @@ def attach(target: str) -> None:
         return
     # Inside the user's own tmux this nests, which tmux allows once it cannot tell.
     environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
-    server.announce_change()
     done = subprocess.run(attach_argv(target), env=environment, stderr=subprocess.PIPE)
     server.announce_change()
     if done.returncode and (complaint := done.stderr.decode(errors="replace").strip()):

@@ -1,0 +1,46 @@
+"""Start Copilot CLI in a terminal. Its event file tells its state, wherever it runs."""
+
+from collections.abc import Mapping
+
+from orbit.agents.contract.launch import Invocation, Plan, Sighting, first_on_screen, names_a_flag
+from orbit.model import Session
+
+CHILD_MARKS = (
+    *("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_CLI_BINARY_VERSION"),
+    *("COPILOT_LOADER_PID", "COPILOT_RUN_APP", "COPILOT_CLI_RESOLVED_DIST_DIR"),
+)
+CHILD_SETTINGS: Mapping[str, str] = {}
+STATE_IN_TITLE = False
+_CHOOSE_A_SESSION = ("--resume", "-r", "--continue", "--session-id")
+
+
+def invocation(plan: Plan) -> Invocation:
+    import uuid
+
+    session_id = plan.resume
+    args = list(plan.args)
+    if plan.resume:
+        args.append(f"--resume={plan.resume}")
+    elif not names_a_flag(plan.args, *_CHOOSE_A_SESSION):
+        session_id = str(uuid.uuid4())
+        args += ["--session-id", session_id]
+    if plan.prompt:
+        args.append(f"--interactive={plan.prompt}")
+    return Invocation(args, session_id)
+
+
+def sight(title: str, folder: str) -> Sighting | None:
+    return None
+
+
+def startup_dialog(screen: str) -> str | None:
+    # It holds the session's lock and writes no event, so only the screen tells.
+    return first_on_screen(screen, "Do you trust the files in this folder?", "Resume anyway")
+
+
+def takes_prompts(screen: str) -> bool:
+    return "/ commands" in screen
+
+
+def stop_in_background(session: Session, command: tuple[str, ...]) -> None:
+    """Its sessions always belong to one process, which is all there is to stop."""
