@@ -37,6 +37,9 @@ class Clock(NamedTuple):
     # When a conflict's timer or an intent next runs out.
     review_at: float | None = None
 
+    def review_is_due(self, now: float) -> bool:
+        return self.review_at is not None and self.review_at <= now
+
 
 class Agent(NamedTuple):
     """An inbox, and once its owner has sent a status, a row of the roster."""
@@ -106,6 +109,7 @@ class Questions(NamedTuple):
 
     texts: Sequence[str]
     since: float
+    latest_at: float
 
 
 class Conflict(NamedTuple):

@@ -155,11 +155,11 @@ def _intent(state: State, message: Message, seq: int, now: float) -> Outcome:
 
 def _question(state: State, message: Message, seq: int, now: float) -> Outcome:
     text = message.fields["question"]
-    asked = state.questions.get(message.subject) or Questions((), now)
+    asked = state.questions.get(message.subject) or Questions((), now, now)
     if text in asked.texts:
         return Outcome()
     texts = [*asked.texts, text][-MAX_OPEN_QUESTIONS:]
-    state.questions[message.subject] = asked._replace(texts=texts)
+    state.questions[message.subject] = asked._replace(texts=texts, latest_at=now)
     return Outcome(_supervisor(state))
 
 

@@ -1,19 +1,8 @@
-"""The lessons that the broker draws by itself, and how all lessons read in Markdown."""
-
-import json
-from collections.abc import Iterable
+"""The lessons that the broker draws by itself."""
 
 from orbit.records.rosters import Agent, Conflict, Json, Mark, State
 from orbit.text import one_line, plural
 from orbit.wave.broker import messages
-
-FILE_NAME = "session-learnings.md"
-_HEADINGS = {
-    "conflict_event": "Conflict events",
-    "stuck_duration": "Where agents got stuck",
-    "recovery_cycles": "Recovery cycles",
-    "permission_pattern": "Permission patterns",
-}
 
 
 def stuck_duration(name: str, agent: Agent, now: float, resolved: bool) -> list[Json]:
@@ -63,16 +52,3 @@ def unfinished(state: State, now: float) -> list[Json]:
             *recovery_cycles(name, agent, now, verified=False),
         )
     ]
-
-
-def sections(records: Iterable[Json]) -> dict[str, list[str]]:
-    """Each category's heading, with one line for each of its lessons."""
-    found: dict[str, list[str]] = {}
-    for record in records:
-        category = one_line(record["category"], 100)
-        heading = _HEADINGS.get(category) or category.replace("_", " ").capitalize()
-        line = one_line(record["title"])
-        if record["body"]:
-            line += f": {one_line(json.dumps(record['body'], ensure_ascii=False), 4000)}"
-        found.setdefault(heading, []).append(line)
-    return found

@@ -54,6 +54,12 @@ class Transaction:
         for message in self._findings():
             self.publish(message)
 
+    def review_if_due(self) -> None:
+        """A conflict's window has closed, or an intent has lapsed."""
+        if self.state.clock.review_is_due(self.now):
+            self.state.clock = self.state.clock._replace(review_at=None)
+            self.review_conflicts()
+
     def _kept(self, lessons: Iterable[Json]) -> list[Message]:
         """Keep the new lessons, and return those to announce."""
         if not self.state.rules.learnings:

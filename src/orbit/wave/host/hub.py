@@ -7,6 +7,7 @@ import sys
 import time
 
 from orbit.errors import OrbitError
+from orbit.model import Session
 from orbit.records.journals import Journal
 from orbit.records.waves import Receipt
 from orbit.text import one_line
@@ -19,6 +20,9 @@ class Hub:
     def __init__(self, receipt: Receipt, config: WaveConfig, journal: Journal) -> None:
         self.receipt, self.config, self.journal = receipt, config, journal
         self.started = time.monotonic()
+        # Each agent's session, where orbit can read its CLI, and when mail was last typed there.
+        self.sessions: dict[str, Session] = {}
+        self.typed_at: dict[str, float] = {}
         self.closing = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._news = asyncio.Event()

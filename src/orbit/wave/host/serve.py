@@ -15,11 +15,14 @@ from orbit.errors import OrbitError
 from orbit.files import stamp
 from orbit.records import waves
 from orbit.records.waves import Receipt
-from orbit.wave.broker import learnings, members
+from orbit.wave.broker import learnings, members, notebook
 from orbit.wave.broker.publish import open_journal, publishing
+from orbit.wave.broker.truth import own_settings
 from orbit.wave.config.settings import WaveConfig
+from orbit.wave.host.courier import Courier
 from orbit.wave.host.hub import Hub, say
-from orbit.wave.host.records import LearningsFile, flush_log
+from orbit.wave.host.logfile import flush_log
+from orbit.wave.host.observer import Observer
 from orbit.wave.host.routes import Routes
 from orbit.wave.host.watcher import Watcher
 from orbit.wave.lifeline import Lifeline
@@ -33,7 +36,10 @@ def serve(receipt: Receipt, config: WaveConfig, lifeline: Lifeline) -> None:
         members.follow(receipt, config)
         with journal.writing() as state:
             if state.clock.resting:
+                # Time spent paused or stopped counts against nobody.
                 state.clock = state.clock._replace(resting=False, progress_at=time.time())
+                for name, worktree in list(state.worktrees.items()):
+                    state.worktrees[name] = worktree._replace(moved_at=time.time())
 
         async def main() -> None:
             await _Host(Hub(receipt, config, journal), lifeline).run(listener)
@@ -68,7 +74,7 @@ class _Discreet(logging.Handler):
 class _Host:
     def __init__(self, hub: Hub, lifeline: Lifeline) -> None:
         self._hub, self._lifeline = hub, lifeline
-        self._learnings = LearningsFile(hub.receipt)
+        self._learnings = notebook.Writer(hub.receipt.repo_path)
         self._receipt_stamp: object = None
 
     async def run(self, listener: socket.socket) -> None:
@@ -88,11 +94,14 @@ class _Host:
         await runner.setup()
         await web.SockSite(runner, listener, backlog=1024).start()
         say(f"broker for {hub.receipt.session_name} listening on port {hub.receipt.broker_port}")
+        settings = own_settings()
         flush_seconds = max(1, hub.config.supervisor.learnings_config.flush_interval_seconds)
         try:
             async with asyncio.TaskGroup() as group:
                 jobs = (
                     Watcher(hub).run(),
+                    Observer(hub, settings).run(),
+                    Courier(hub, settings).run(),
                     self._every(TICK_SECONDS, self._tick),
                     self._every(LOG_SECONDS, self._flush_log),
                     self._every(flush_seconds, self._flush_learnings),
@@ -122,11 +131,9 @@ class _Host:
         hub = self._hub
         if self._lifeline.is_cut():
             return hub.close()
-        review_at = hub.journal.read().clock.review_at
-        if review_at is not None and review_at <= time.time():
+        if hub.journal.read().clock.review_is_due(time.time()):
             with publishing(hub.journal) as transaction:
-                transaction.state.clock = transaction.state.clock._replace(review_at=None)
-                transaction.review_conflicts()
+                transaction.review_if_due()
         await self._follow_receipt()
 
     async def _follow_receipt(self) -> None:

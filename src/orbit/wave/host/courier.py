@@ -1,0 +1,116 @@
+"""Type answers and feedback into their agent's pane once it is idle: an idle agent never polls."""
+
+import asyncio
+import time
+
+from orbit.config.settings import Config
+from orbit.errors import OrbitError
+from orbit.model import Session, State
+from orbit.records.journals import Journal
+from orbit.records.rosters import Json
+from orbit.records.waves import SUPERVISOR, Receipt
+from orbit.text import plain
+from orbit.wave.broker import messages, protocol
+from orbit.wave.broker.fold import STICKY
+from orbit.wave.broker.publish import open_journal, publishing
+from orbit.wave.host.hub import Hub
+
+MAX_CHARS = 12_000
+_RETRY_SECONDS = 2
+
+
+class Courier:
+    def __init__(self, hub: Hub, config: Config) -> None:
+        self._hub, self._config = hub, config
+        self._under_way: set[str] = set()
+
+    async def run(self) -> None:
+        hub = self._hub
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                agents = hub.journal.read().agents
+                for name, session in hub.sessions.items():
+                    due = name in agents and agents[name].mail_seq > agents[name].told_seq
+                    if due and _takes_prompts(session) and name not in self._under_way:
+                        self._under_way.add(name)
+                        tasks.create_task(self._deliver(name, session))
+                await asyncio.sleep(0.05)
+                await hub.news(_RETRY_SECONDS)
+
+    async def _deliver(self, name: str, session: Session) -> None:
+        hub, before = self._hub, self._hub.typed_at.get(name, 0)
+        hub.typed_at[name] = time.time()
+        try:
+            done = await asyncio.to_thread(deliver, hub.receipt, name, session, self._config)
+        except OrbitError as error:
+            hub.complain(f"mail for {name}", error)
+            done = False
+        if not done:
+            hub.typed_at[name] = before
+            await asyncio.sleep(_RETRY_SECONDS)
+        self._under_way.discard(name)
+        hub.announce()
+
+
+def _takes_prompts(session: Session) -> bool:
+    status = session.status
+    return bool(status.pane) and (status.state is State.FINISHED or status.reason == "error")
+
+
+def deliver(receipt: Receipt, name: str, session: Session, config: Config) -> bool:
+    """Type all that an agent has yet to hear. False if this is not the moment."""
+    from orbit.actions.send import NotNow, send
+
+    with open_journal(receipt) as journal:
+        text, last = letter(journal, name)
+        began, failure = time.time(), None
+        try:
+            if text:
+                send(session, text, config)
+        except NotNow:
+            return False
+        except OrbitError as error:
+            # It may have arrived after all, so it is not typed a second time.
+            failure = f"Mail for {name} may not have reached it: {error}. Can you look at its pane?"
+        with publishing(journal) as transaction:
+            if agent := transaction.state.agents.get(name):
+                transaction.state.agents[name] = agent._replace(told_seq=max(agent.told_seq, last))
+            if failure:
+                transaction.say(messages.question(SUPERVISOR, failure))
+            elif text and agent and agent.status in STICKY and agent.status_at < began:
+                # Only here is it known exactly when this turn began.
+                detail = {"source": messages.OBSERVER, "turn_began": began}
+                phase = agent.observed_phase
+                transaction.say(messages.status(name, agent.observed, phase=phase, detail=detail))
+    return True
+
+
+def letter(journal: Journal, name: str) -> tuple[str, int]:
+    """The text to type, and the last message that it covers."""
+    agent = journal.read().agents.get(name)
+    if not agent:
+        return "", 0
+    parts: list[str] = []
+    last = agent.told_seq
+    entries = journal.entries(last, inbox=name)
+    for entry in entries:
+        part = _part(entry["message"], verified=agent.status == "verified")
+        if len(part) > MAX_CHARS:
+            part = f"{part[:MAX_CHARS]}…\n(The rest is in your inbox, after {entry['seq'] - 1}.)"
+        if parts and part and sum(map(len, parts)) + len(part) > MAX_CHARS:
+            break
+        parts, last = parts + [part] * bool(part), entry["seq"]
+    return plain("\n\n".join(parts)), last if entries else agent.mail_seq
+
+
+def _part(message: Json, verified: bool) -> str:
+    fields = message.get("payload", {})
+    if message["type"] == protocol.ANSWER:
+        about = f" (re: {fields['re']})" if fields.get("re") else ""
+        return f"[wave] Answer from {fields['from']}{about}:\n{fields['answer']}"
+    if message["type"] != protocol.FEEDBACK:
+        return ""
+    # Finished work is not reopened by a note about files.
+    if verified and fields["errors"][0].startswith((messages.DETECTOR_TAG, messages.ACK_TAG)):
+        return ""
+    return "\n".join((f"[wave] Feedback from {fields['from']}:", *fields["errors"]))

@@ -1,0 +1,117 @@
+"""Who is speaking. It follows from the working tree, so no argument can grant authority."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from orbit.errors import OrbitError, UsageError
+from orbit.git.layout import checkout_around
+from orbit.records import waves
+from orbit.records.rosters import Json
+from orbit.records.waves import SUPERVISOR, Receipt
+from orbit.wave import names
+from orbit.wave.broker import fields, messages, views
+from orbit.wave.broker.protocol import admit
+from orbit.wave.broker.publish import open_journal, publishing, send
+
+MAX_WAIT_SECONDS = 60
+# Of a longer log or inbox, the rest is fetched with the cursor that comes back.
+PAGE = 500
+
+
+class Caller(NamedTuple):
+    receipt: Receipt
+    name: str
+    authority: bool
+
+    def send(self, *documents: Json) -> int:
+        return send(self.receipt, *documents, authority=self.authority)
+
+    def address(self, named: str) -> str:
+        """The inbox of a peer that is named by its branch. Anything else stands as it is."""
+        member = self.receipt.member(named)
+        return member.agent_id if member else named
+
+    def claim(self, summary: str, files: Sequence[str | Json], seconds: int) -> list[str]:
+        """Publish an intent, and return the warnings that it draws, before any file is edited."""
+        message = admit(messages.intent(self.name, summary, files, seconds), self.authority)
+        with open_journal(self.receipt) as journal:
+            with publishing(journal) as transaction:
+                seq = transaction.publish(message)
+            replies = [entry["message"] for entry in journal.entries(seq, PAGE, self.name)]
+        return [error for reply in replies for error in reply.get("payload", {}).get("errors", ())]
+
+    def inbox(self, since: int) -> tuple[list[Json], int]:
+        """The messages after `since`, and the cursor for the next read."""
+        with open_journal(self.receipt) as journal:
+            entries = journal.entries(since, PAGE, self.name)
+            last = entries[-1]["seq"] if entries else since
+            agent = journal.read().agents.get(self.name)
+            # What an agent has read in mid-turn need not be typed into its pane afterwards.
+            reads_own = agent and agent.observed == "working" and not self.authority
+            if agent and reads_own and since <= agent.told_seq < min(last, agent.mail_seq):
+                with journal.writing() as state:
+                    if agent := state.agents.get(self.name):
+                        state.agents[self.name] = agent._replace(told_seq=max(agent.told_seq, last))
+        return [entry["message"] for entry in entries], last
+
+
+def _running(directory: str) -> waves.Place:
+    place = waves.require(directory)
+    if place.receipt.status == "stopped":
+        raise OrbitError(
+            f"the wave {place.receipt.session_name} is stopped; run `orbit wave start`"
+        )
+    return place
+
+
+def occupant(directory: str = ".") -> Caller:
+    """The agent of a worktree, or in the main working tree the orchestrator."""
+    receipt, name = _running(directory)
+    if not name:
+        checkout = checkout_around(directory)
+        if not (checkout and checkout.branch):
+            raise OrbitError("this worktree is not the wave's, and is on no branch")
+        name = names.agent_id(checkout.branch)
+    return Caller(receipt, name, authority=name == SUPERVISOR)
+
+
+def agent(named: str | None, directory: str = ".") -> Caller:
+    if named is None:
+        caller = occupant(directory)
+        if caller.authority:
+            raise UsageError("this is the main working tree; say who is speaking with --agent ID")
+        return caller
+    receipt, identity = _running(directory)
+    return Caller(receipt, agent_name(receipt, named), authority=identity == SUPERVISOR)
+
+
+def orchestrator(directory: str = ".") -> Caller:
+    receipt, identity = _running(directory)
+    if identity != SUPERVISOR:
+        raise OrbitError(f"only the orchestrator may do this; run it in {receipt.repo_path}")
+    return Caller(receipt, SUPERVISOR, authority=True)
+
+
+def agent_name(receipt: Receipt, named: str) -> str:
+    """The id for a branch of the wave, or for an id."""
+    member = receipt.member(named)
+    return member.agent_id if member else fields.agent_id("agent_id", named)
+
+
+def events(directory: str, since: int, wait: float) -> Json:
+    """The log after `since`, waiting up to `wait` seconds for there to be any."""
+    deadline = time.monotonic() + min(wait, MAX_WAIT_SECONDS)
+    place = waves.find(directory)
+    if not place or place.receipt.status == "stopped" or not place.receipt.broker_port:
+        return {"no_session": True}
+    with open_journal(place.receipt) as journal:
+        while journal.last_seq() <= since and time.monotonic() < deadline:
+            time.sleep(0.05)
+        entries, state = journal.entries(since, PAGE), journal.read()
+        return {
+            "entries": entries,
+            "last_seq": entries[-1]["seq"] if entries else since,
+            "epoch": state.clock.epoch,
+            "wave": views.staleness(state, time.time()),
+        }
