@@ -1,0 +1,34 @@
+"""Print a conversation as Markdown, without resuming it"""
+
+from argparse import ArgumentParser, Namespace
+
+from orbit.cli.output import print_json, warn_all
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("id", metavar="ID", help="a session's id, or its start")
+    add("--tools", action="store_true", help="include each tool call's input and output")
+    add("--json", action="store_true", help="print the row, with its entries, as JSON")
+
+
+def run(arguments: Namespace) -> int:
+    from orbit.config.load import load_config
+    from orbit.sessions.conversation import entries, sources_of
+    from orbit.sessions.export import as_json, as_markdown
+    from orbit.sessions.lookup import find_session
+    from orbit.sessions.monitor import Monitor
+    from orbit.sessions.wire import to_json
+
+    config, warnings = load_config()
+    warn_all(warnings)
+    with Monitor(config) as monitor:
+        session = find_session(monitor.snapshot().sessions, arguments.id)
+        conversation = entries(monitor.query(lambda db: sources_of(db, session)))
+    if arguments.json:
+        listed = [as_json(entry, arguments.tools) for entry in conversation]
+        print_json(to_json(session) | {"entries": listed})
+    else:
+        for piece in as_markdown(session, conversation, arguments.tools):
+            print(piece)
+    return 0

@@ -1,0 +1,89 @@
+"""A conversation as Markdown or as JSON."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from orbit import agents, paths
+from orbit.model import Session
+from orbit.sessions.conversation import Entry, Said, Tool
+from orbit.text import one_line, plain, rfc3339
+
+
+def speaker(said: Said, agent: str) -> str:
+    return "You" if said.role == "user" else agents.named(agent).label
+
+
+def as_markdown(session: Session, entries: Iterable[Entry], tools: bool) -> Iterator[str]:
+    """Lines and paragraphs to print. Without `tools`, a call takes one line."""
+    yield f"# {one_line(session.title or '(no prompt yet)', 120)}"
+    facts = (session.id, paths.tilde(session.cwd), session.branch)
+    known = [_code(fact) for fact in facts if fact]
+    yield "\n" + " · ".join([agents.named(session.agent).label, *known, rfc3339(session.modified)])
+    heading, listing = "", False
+    for entry in entries:
+        who = speaker(entry if isinstance(entry, Said) else Said("assistant", ""), session.agent)
+        if who != heading:
+            heading, listing = who, False
+            yield f"\n## {who}"
+        if isinstance(entry, Said):
+            yield "\n" + _closed(_printable(entry.text).strip("\n"))
+        elif tools:
+            yield from _in_full(entry)
+        else:
+            yield ("- " if listing else "\n- ") + _headline(entry)
+        listing = isinstance(entry, Tool)
+
+
+def as_json(entry: Entry, tools: bool) -> dict[str, object]:
+    if isinstance(entry, Said):
+        return {"role": entry.role, "text": entry.text}
+    call = {"role": "tool", "name": entry.name, "text": entry.subject, "failed": entry.failed}
+    return call | {"arguments": dict(entry.arguments), "output": entry.output} if tools else call
+
+
+def _headline(tool: Tool) -> str:
+    subject = f" {_code(tool.subject)}" if tool.subject.strip() else ""
+    return f"**{one_line(tool.name, 60)}**{subject}{' (failed)' * tool.failed}"
+
+
+def _in_full(tool: Tool) -> Iterator[str]:
+    yield f"\n{_headline(tool)}"
+    for text in (full_input(tool), tool.output):
+        if text:
+            fence = _fence(text, least=3)
+            yield f"\n{fence}text\n{_printable(text).rstrip()}\n{fence}"
+
+
+def full_input(tool: Tool) -> str:
+    """Whatever of a call's input its one-line form leaves out."""
+    lines = [] if one_line(tool.subject, 60) == tool.subject else [tool.subject]
+    for name, value in tool.arguments:
+        lines.append(f"{name}:\n{value}" if "\n" in value else f"{name}: {value}")
+    return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    """Nothing that a terminal obeys. Tabs stay, as code may depend on them."""
+    return "\t".join(map(plain, text.split("\t")))
+
+
+def _code(text: str) -> str:
+    line = one_line(text, 200)
+    fence = _fence(line, least=1)
+    return f"{fence} {line} {fence}" if "`" in line else f"`{line}`"
+
+
+def _fence(text: str, least: int) -> str:
+    """More backticks than any run in `text`."""
+    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+
+
+def _closed(text: str) -> str:
+    """A code block left open would swallow the rest of the conversation."""
+    opened = ""
+    for fence, rest in re.findall(r"^ {0,3}(`{3,}|~{3,})(.*)", text, re.MULTILINE):
+        if not opened:
+            opened = "" if fence[0] == "`" and "`" in rest else fence
+        elif fence.startswith(opened) and not rest.strip():
+            opened = ""
+    return f"{text}\n{opened}" if opened else text
