@@ -34,7 +34,7 @@ class RunningAgent:
 
     def say(self, prompt: str) -> None:
         """Submit a prompt. The mock servers' docstrings list the ones that script a reply."""
-        probe = prompt[:30]
+        probe = prompt.partition("\n")[0][:30]
         before = self.terminal.screen().count(probe)
         self.terminal.paste(prompt)
         # An Enter that arrives before the text is drawn can be lost.

@@ -40,6 +40,9 @@ class Terminal:
     def screen(self, colour: bool = False) -> str:
         return self.tmux("capture-pane", "-p", *(["-e", "-N"] if colour else []), "-t", self.pane)
 
+    def history(self) -> str:
+        return self.tmux("capture-pane", "-p", "-J", "-S", "-200", "-t", self.pane)
+
     def press(self, *keys: str) -> None:
         """Send keys by their tmux names: Enter, Escape, C-g, Down, q."""
         self.tmux("send-keys", "-t", self.pane, *keys)
@@ -58,8 +61,10 @@ class Terminal:
         """The screen, once it shows all of `texts`."""
 
         def showing() -> str | None:
-            screen = self.screen()
-            return screen if all(text in screen for text in texts) else None
+            dead, screen = self.exit_code is not None, self.screen()
+            shown = all(text in screen for text in texts)
+            assert shown or not dead, f"it exited before showing {texts}:\n{self.history()}"
+            return screen if shown else None
 
         return eventually(showing, timeout, lambda: f"wanted {texts} on:\n{self.screen()}")
 
@@ -83,6 +88,7 @@ class Terminal:
         # The picture stands alone: it fetches no web font.
         head, _, rest = svg.partition("@font-face")
         svg = head + rest[rest.index(".orbit-matrix") :]
+        svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
         Path(path).write_text(svg.replace("Fira Code", "Menlo, DejaVu Sans Mono"), encoding="utf-8")
 
 

@@ -8,8 +8,6 @@ cd "$(dirname "$0")/.."
 UV_VERSION=0.14.0
 PYTHON=${PYTHON:-python3}
 uv=.tools/uv/bin/uv
-# Tests that install orbit have no network: they work offline from this cache.
-export UV_CACHE_DIR="$PWD/.tools/uv-cache"
 
 fail() {
     printf 'setup: %s\n' "$1" >&2
@@ -67,12 +65,14 @@ install_agents() {
 }
 
 # The newest tmux takes keys and options differently from Debian's, so tests run on both.
+# The linters of the workflows come from the same place.
 install_tmux() {
     if command -v micromamba > /dev/null; then
-        rm -rf .tools/tmux
-        micromamba create -q -y -r "$PWD/.tools/mamba" -p "$PWD/.tools/tmux" -c conda-forge tmux
+        verb=create
+        [ -d .tools/tmux/conda-meta ] && verb=install
+        micromamba $verb -q -y -r "$PWD/.tools/mamba" -p "$PWD/.tools/tmux" -c conda-forge tmux actionlint shellcheck
     else
-        echo "setup: testing one tmux only. For the newest too, run: micromamba create -p .tools/tmux -c conda-forge tmux" >&2
+        echo "setup: testing one tmux only. For the newest too, run: micromamba create -p .tools/tmux -c conda-forge tmux actionlint shellcheck" >&2
     fi
 }
 

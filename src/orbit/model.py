@@ -50,6 +50,8 @@ class Status(NamedTuple):
     background: str | None = None
     # Its pane on orbit's tmux server, such as "%3".
     pane: str | None = None
+    # A terminal is attached to that pane.
+    on_screen: bool = False
     # orbit has started it, and the agent is not ready yet.
     preparing: bool = False
     # It finished since the user last looked.

@@ -45,3 +45,8 @@ def short(path: str) -> str:
     """The last two parts of `path`: enough to tell projects apart."""
     parts = tilde(path).rstrip("/").split("/")
     return "/".join(parts[-2:]) or path
+
+
+def expanded(path: str) -> str:
+    """The reverse of `tilde`."""
+    return home().rstrip("/") + path[1:] if f"{path}/".startswith("~/") else path

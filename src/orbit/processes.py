@@ -131,6 +131,12 @@ def arguments(pid: int) -> list[str]:
 
 def terminal(pid: int) -> str | None:
     """The terminal that a process runs in, such as /dev/pts/3."""
+    if HAS_PROC:
+        try:
+            name = os.readlink(f"/proc/{pid}/fd/0")
+        except OSError:
+            return None
+        return name if name.startswith(("/dev/pts/", "/dev/tty")) else None
     import psutil
 
     try:

@@ -13,7 +13,17 @@ from orbit.sessions.index.catalogue import Catalogue
 from orbit.sessions.index.details import Details, details_of
 
 # In order: each sees the rows as the ones before it left them.
-SOURCES = ("panes", "hooks", "dispatches", "waves", "unread", "collisions", "marks", "hosts")
+SOURCES = (
+    "panes",
+    "hooks",
+    "dispatches",
+    "waves",
+    "calls",
+    "unread",
+    "collisions",
+    "marks",
+    "hosts",
+)
 
 
 class Look:

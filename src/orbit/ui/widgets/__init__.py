@@ -1,0 +1,1 @@
+"""Widgets that know nothing about sessions or waves."""
