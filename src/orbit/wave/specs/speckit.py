@@ -1,0 +1,74 @@
+"""Spec Kit: each feature's first unfinished phase.
+
+Every task marked `[P]` can run in parallel, so each gets an agent. One more takes the rest.
+"""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from orbit.wave.names import slug
+from orbit.wave.specs import documents
+from orbit.wave.specs.documents import Block, Unit
+
+FOLDERS = (".specify/specs", "specs")
+_PHASE = re.compile(r"\W*Phase\s+([\w.]+?)[*_]*\s*(?:[:—–-]\s*(.*))?", re.I)
+_TASK = re.compile(r"[*_`\[]*(T\d+[a-z]?)\b[*_`\]:]*\s*((?:\[\w+\][*_]*\s*)*)(.*)", re.DOTALL)
+
+
+def units(folder: str, prefix: str) -> Iterator[Unit]:
+    found = [unit for feature in documents.entries(folder) for unit in _feature(feature, folder)]
+    uses = Counter(unit.branch for unit in found)
+    for unit in found:
+        # Features that grew from one template often open with the same task.
+        shared = uses[unit.branch] > 1
+        yield unit._replace(branch=f"{unit.branch}-{slug(unit.feature)}") if shared else unit
+
+
+def _feature(path: str, folder: str) -> Iterator[Unit]:
+    task_list = os.path.join(path, "tasks.md")
+    if not os.path.isfile(task_list):
+        return
+    phase, tasks = _first_open_phase(documents.read(task_list, folder).blocks())
+    if not phase:
+        return
+    feature = os.path.basename(path)
+    checklists = documents.markdown_files(os.path.join(path, "checklists"))
+    context = documents.quoted([f"{path}/spec.md", f"{path}/plan.md", *checklists], folder)
+
+    def unit(name: str, branch: str, mine: list[re.Match[str]]) -> Unit:
+        lines = "\n".join(f"- [ ] {task[0]}" for task in mine)
+        text = (
+            f"Do these tasks of {feature}, {phase[0]}, and tick only these in its tasks.md:"
+            f"\n\n{lines}\n\n{context}"
+        )
+        return Unit(f"{feature}-{name}", branch, text.strip(), path, feature=feature)
+
+    for task in tasks:
+        if "[P]" in task[2]:
+            yield unit(task[1], f"task/{_short_slug(f'{task[1]} {task[3]}')}", [task])
+    if serial := [task for task in tasks if "[P]" not in task[2]]:
+        branch = f"phase/{slug(feature)}-{_short_slug(phase[2] or '') or slug(phase[1])}"
+        yield unit(f"phase-{phase[1]}", branch, serial)
+
+
+def _first_open_phase(blocks: list[Block]) -> tuple[re.Match[str] | None, list[re.Match[str]]]:
+    phase, level = None, 0
+    tasks: list[re.Match[str]] = []
+    for block in blocks:
+        if block.heading and (not phase or block.heading <= level):
+            if tasks:
+                break
+            phase, level = _PHASE.fullmatch(block.text), block.heading
+            # The title of the file may mention a phase too.
+            phase = phase if level > 1 else None
+        elif phase and (task := _TASK.fullmatch(block.open_task or "")):
+            tasks.append(task)
+    return (phase if tasks else None), tasks
+
+
+def _short_slug(text: str) -> str:
+    """A task's description can run to a paragraph."""
+    whole = slug(text)
+    return whole if len(whole) <= 45 else whole[:46].rpartition("-")[0] or whole[:45]
