@@ -1,0 +1,38 @@
+"""Add an agent to the running wave. The others are not restarted."""
+
+from argparse import ArgumentParser, Namespace
+
+from orbit.cli.wave.options import add_agent_options
+from orbit.errors import OrbitError
+
+
+def configure(parser: ArgumentParser) -> None:
+    source = parser.add_mutually_exclusive_group(required=True)
+    source.add_argument("branch", nargs="?", help="its branch, which is created if need be")
+    source.add_argument("--from-spec", metavar="NAME", help="take the branch and task from a spec")
+    add_agent_options(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from orbit.cli.wave import asking, choosing, session
+    from orbit.records import waves
+    from orbit.wave.launch import opening, plan, running
+    from orbit.wave.launch.context import locked
+
+    context = session.open_context(offer_trust=True)
+    with locked(context.repo.common_dir):
+        receipt = waves.require().receipt
+        if running.state(receipt, running.look(receipt)) == "stopped":
+            raise OrbitError(f"{receipt.session_name} is stopped; run `orbit wave start` first")
+        if arguments.from_spec is None:
+            wanted = [plan.from_word(arguments.branch, arguments.cli, arguments.task)]
+        else:
+            wanted = choosing.from_specs(context, arguments, arguments.from_spec)
+        usual = next((member.cli for member in receipt.worktrees), "")
+        wanted = choosing.with_clis(context, wanted, ask=False, usual=usual)
+        members = plan.members(context, wanted, receipt.worktrees)
+        opening.add(context, receipt, members, arguments.rebase)
+    asking.say(f"Added {one.branch} ({one.cli}) in {one.worktree_path}" for one in members)
+    if receipt.status == "paused":
+        asking.say("The wave is paused, so the first prompt waits for `orbit wave start`.")
+    return 0

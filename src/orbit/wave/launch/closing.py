@@ -1,0 +1,114 @@
+"""Pause a wave, stop it, or take it or one of its agents away. The caller holds the lock."""
+
+import contextlib
+import os
+import shutil
+from collections.abc import Sequence
+
+from orbit import processes
+from orbit.errors import OrbitError
+from orbit.records import waves
+from orbit.records.waves import Member, Receipt
+from orbit.tmux import layout, server
+from orbit.tmux.server import TmuxError
+from orbit.wave.broker import truth
+from orbit.wave.kit import files
+from orbit.wave.launch import hosting, running, stage, workspaces
+from orbit.wave.launch.context import Context
+from orbit.wave.launch.workspaces import Survey
+
+
+def pause(receipt: Receipt) -> None:
+    found = running.look(receipt)
+    waves.update(receipt.session_name, lambda saved: saved._replace(status="paused"))
+    if found.broker:
+        hosting.stop(found.broker)
+    # It fails when no terminal is attached, or the host's pane was the last.
+    with contextlib.suppress(TmuxError):
+        server.run("detach-client", "-s", found.panes[0].session_id)
+
+
+def stop(context: Context, receipt: Receipt) -> None:
+    """End every pane, having noted which conversation each holds now."""
+    with truth.open_monitor(context.orbit) as monitor:
+        sessions = truth.sessions_of(receipt, monitor.snapshot().sessions)
+    held = {name: row.id for name, row in sessions.items() if row.path}
+
+    def mark(saved: Receipt) -> Receipt:
+        members = tuple(
+            one._replace(pane=None, cli_session_id=held.get(one.agent_id, one.cli_session_id))
+            for one in saved.worktrees
+        )
+        return saved._replace(status="stopped", worktrees=members, dashboard_pane=None)
+
+    waves.update(receipt.session_name, mark)
+    stage.close(receipt)
+
+
+def _without(name: str, member: Member) -> Receipt:
+    def drop(saved: Receipt) -> Receipt:
+        kept = tuple(one for one in saved.worktrees if one.agent_id != member.agent_id)
+        return saved._replace(worktrees=kept)
+
+    return waves.update(name, drop)
+
+
+def end_agent(receipt: Receipt, member: Member) -> None:
+    """Close its pane, and wait for what ran there to finish writing."""
+    if pane := running.look(receipt).agents.get(member.agent_id):
+        pids = {pane.pid, *(process.pid for process in processes.descendants(pane.pid))}
+        layout.kill_pane(pane.id)
+        hosting.wait_until_ended(list(pids.difference(processes.lineage(os.getpid()))))
+
+
+def dismiss(context: Context, receipt: Receipt, member: Member) -> None:
+    """Take an agent out of the wave. Its worktree is the caller's to deal with."""
+    end_agent(receipt, member)
+    stage.publish(context, _without(receipt.session_name, member))
+
+
+def remove(
+    context: Context, receipt: Receipt, member: Member, keep_worktree: bool, agreed: Survey | None
+) -> list[str]:
+    """Returns what to tell the user. If the worktree cannot be removed, the wave still has it."""
+    end_agent(receipt, member)
+    if keep_worktree:
+        workspaces.release(receipt, member)
+        notes = [f"Kept the worktree {member.worktree_path}"]
+    else:
+        notes = workspaces.tear_down(receipt, member, agreed)
+    dismiss(context, receipt, member)
+    return notes
+
+
+def purge(context: Context, receipt: Receipt, agreed: Sequence[Survey]) -> tuple[list[str], bool]:
+    """Returns what to tell the user, and whether all is gone. What is not stays in the wave."""
+    stop(context, receipt)
+    seen = {survey.member.agent_id: survey for survey in agreed}
+    notes, complete = [], True
+    for member in receipt.worktrees:
+        try:
+            lines = workspaces.tear_down(receipt, member, seen.get(member.agent_id))
+            _without(receipt.session_name, member)
+        except OrbitError as error:
+            lines, complete = [str(error)], False
+        notes += [f"{member.branch}: {line}" for line in lines]
+    if complete:
+        forget(receipt)
+    return notes, complete
+
+
+def forget_orphans() -> list[str]:
+    """Forget the waves whose repository is gone and that are not running. Returns their names."""
+    gone = (one for one in waves.load_all()[0] if not os.path.isdir(one.git_dir))
+    orphans = [receipt for receipt in gone if not running.look(receipt).panes]
+    for receipt in orphans:
+        forget(receipt)
+    return [receipt.session_name for receipt in orphans]
+
+
+def forget(receipt: Receipt) -> None:
+    """Delete orbit's own records of a wave."""
+    if os.path.isdir(receipt.git_dir):
+        files.clear_root(receipt)
+    shutil.rmtree(receipt.folder, ignore_errors=True)

@@ -1,0 +1,55 @@
+"""What is left of a wave on the tmux server, which may differ from what its receipt says."""
+
+import time
+from typing import Literal, NamedTuple
+
+from orbit.records.waves import Receipt
+from orbit.tmux.panes import Pane, list_panes
+
+DASHBOARD_ROLE = "wave-dashboard"
+BROKER_ROLE = "wave-broker"
+# Just after a launch, agents that are all at a shell do not yet make a stopped wave.
+GRACE_SECONDS = 30
+
+State = Literal["active", "paused", "stopped"]
+
+
+class Running(NamedTuple):
+    # Every pane of its tmux session, the user's own included.
+    panes: list[Pane]
+    dashboard: Pane | None
+    broker: Pane | None
+    # By agent id.
+    agents: dict[str, Pane]
+
+
+def look(receipt: Receipt) -> Running:
+    panes = [pane for pane in list_panes() if pane.session_name == receipt.session_name]
+    # Pane ids start again with each server, so an id alone proves nothing.
+    ours = {pane.id: pane for pane in panes if pane.tags["wave"] == receipt.session_name}
+    roles = {pane.tags["role"]: pane for pane in ours.values()}
+    agents = {
+        member.agent_id: ours[member.pane]
+        for member in receipt.worktrees
+        if member.pane in ours and not ours[member.pane].tags["role"]
+    }
+    return Running(panes, roles.get(DASHBOARD_ROLE), roles.get(BROKER_ROLE), agents)
+
+
+def has_exited(pane: Pane) -> bool:
+    """Whether an agent's pane has no agent in it: only the shell that it left, or nothing yet."""
+    return pane.dead or not pane.tags["phase"] or pane.tags["phase"].startswith("exit")
+
+
+def is_stale(receipt: Receipt) -> bool:
+    """Whether a crash or a reboot ended it, and not the user."""
+    return receipt.status == "active" and not look(receipt).panes
+
+
+def state(receipt: Receipt, running: Running) -> State:
+    if not running.panes:
+        return "stopped"
+    settled = time.time() - receipt.launched_at > GRACE_SECONDS
+    if settled and receipt.worktrees and all(map(has_exited, running.agents.values())):
+        return "stopped"
+    return receipt.status

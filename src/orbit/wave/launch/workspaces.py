@@ -1,0 +1,99 @@
+"""An agent's worktree and branch: make them ready, and take them away."""
+
+import os
+from typing import NamedTuple
+
+from orbit.errors import OrbitError
+from orbit.git import branches, guards, removal, worktrees
+from orbit.git.removal import Contents, NotOursError
+from orbit.records.waves import Member, Receipt
+from orbit.wave.kit import files
+from orbit.wave.launch.context import Context
+
+
+class Survey(NamedTuple):
+    """What taking an agent's worktree away would touch."""
+
+    member: Member
+    contents: Contents
+    # Why its folder will stay, if it will.
+    stays: str | None
+    merged: bool
+
+
+def prepare(context: Context, member: Member) -> bool:
+    """Make sure of the worktree and its guards. Says whether the worktree is new."""
+    repo, path = context.repo.top, member.worktree_path
+    checkout = worktrees.registered(repo, path)
+    if checkout and not os.path.isdir(path):
+        if not worktrees.mark_of(checkout):
+            raise OrbitError(f"{path} is missing; bring it back or run `git worktree prune`")
+        for line in removal.remove(repo, path).explain():
+            context.warn(line)
+        checkout = None
+    is_new = not checkout
+    checkout = checkout or worktrees.create(repo, path, member.branch)
+    try:
+        if is_new:
+            worktrees.copy_ignored(repo, checkout, context.config.worktree.copy)
+            # Before the guards: an installer of hooks may refuse a folder that is not the usual.
+            if context.config.worktree.setup:
+                worktrees.run_setup(checkout, context.config.worktree.setup)
+        strict = context.config.supervisor.strict_branch_guard
+        guards.install(checkout, member.branch if strict else None)
+    except BaseException:
+        if is_new:
+            removal.discard_unused(repo, path)
+        raise
+    return is_new
+
+
+def _holders(receipt: Receipt, member: Member) -> list[str]:
+    return [receipt.default_branch, *filter(None, [member.base_branch])]
+
+
+def survey(receipt: Receipt, member: Member) -> Survey:
+    repo = receipt.repo_path
+    merged = not branches.tip(repo, member.branch) or any(
+        branches.is_contained(repo, member.branch, other) for other in _holders(receipt, member)
+    )
+    try:
+        contents = removal.inspect(repo, member.worktree_path, files.IN_WORKTREE)
+    except NotOursError as error:
+        stays = str(error) if os.path.lexists(member.worktree_path) else None
+        return Survey(member, Contents(), stays, merged)
+    return Survey(member, contents, None, merged)
+
+
+def release(receipt: Receipt, member: Member) -> None:
+    """Leave a worktree as an ordinary one."""
+    if checkout := worktrees.registered(receipt.repo_path, member.worktree_path):
+        guards.remove(checkout)
+        files.clear(checkout.top, files.IN_WORKTREE)
+
+
+def tear_down(receipt: Receipt, member: Member, agreed: Survey | None) -> list[str]:
+    """Remove the worktree, and the branch if nothing goes with it. Returns what to tell the user.
+
+    Ignored files are deleted only if `agreed`, which the user saw, names them all.
+    """
+    repo, path = receipt.repo_path, member.worktree_path
+    try:
+        ignored = removal.inspect(repo, path, files.IN_WORKTREE).ignored
+        named = agreed is not None and set(ignored) <= set(agreed.contents.ignored)
+        notes = removal.remove(repo, path, files.IN_WORKTREE, delete_ignored=named).explain()
+    except NotOursError as error:
+        release(receipt, member)
+        notes = [str(error)] if os.path.lexists(path) else []
+    return notes + drop_branch(receipt, member)
+
+
+def drop_branch(receipt: Receipt, member: Member) -> list[str]:
+    repo = receipt.repo_path
+    tip = branches.tip(repo, member.branch)
+    holders = _holders(receipt, member)
+    if not tip or (
+        member.branch_created and branches.delete_if_contained(repo, member.branch, holders)
+    ):
+        return []
+    return [f"Kept the branch {member.branch} at {tip[:12]}"]
