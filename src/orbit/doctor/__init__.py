@@ -1,0 +1,1 @@
+"""Check what orbit depends on, and name the remedy for each fault."""
