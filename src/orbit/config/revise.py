@@ -25,8 +25,10 @@ def revise(text: str, template: str) -> Revision:
     text, retired = _retire(text, newline)
     added = []
     known = dict(documented(template))
+    settings, statements = tomllib.loads(text), split(text)
     for key, lines in known.items():
-        if not _is_wanted(key, text, list(known)):
+        # Mending a line that is misspelt or commented out would define the setting twice.
+        if not _is_missing(key, settings, list(known)) or _is_commented_out(key, statements):
             continue
         longer = _insert(split(text), key, lines, newline)
         if _gained_only(key, text, longer):
@@ -60,30 +62,28 @@ def _retire(text: str, newline: str) -> tuple[str, list[str]]:
     return "".join(parts), retired
 
 
-def _is_wanted(key: Key, text: str, known: list[Key]) -> bool:
-    """Whether to add a setting.
-
-    Not if it is there misspelt or commented out: mending that line would then define it twice.
-    """
-    table = tomllib.loads(text)
+def _is_missing(key: Key, table: object, known: list[Key]) -> bool:
+    """Whether a setting is absent even under a misspelt name."""
     for depth, name in enumerate(key):
         if not isinstance(table, dict):
             return False
         if name not in table:
-            siblings = {other[depth] for other in known if other[:depth] == key[:depth]}
-            meant = (get_close_matches(word, siblings, n=1) for word in table.keys() - siblings)
-            return [name] not in meant and not _is_commented_out(key, text)
+            names = {other[depth] for other in known if other[:depth] == key[:depth]}
+            unknown = table.keys() - names
+            return [name] not in (get_close_matches(word, names, 1, 0.75) for word in unknown)
         table = table[name]
     return False
 
 
-def _is_commented_out(key: Key, text: str) -> bool:
-    *table, name = key
-    for statement in split(text):
+def _is_commented_out(key: Key, statements: list[Statement]) -> bool:
+    """Whether the setting is, or the whole of its table."""
+    table, name = key[:-1], key[-1]
+    has_header = any(statement.table == table for statement in statements)
+    for statement in statements:
         line = re.sub(r"[#\s]", "", statement.text) if statement.kind == "comment" else ""
-        if line.startswith(f"{name}=") and list(statement.table) == table:
+        if line.startswith(f"{name}=") and statement.table == table:
             return True
-        if line == f"[{'.'.join(table)}]" and _at(tomllib.loads(text), key[:-1]) is None:
+        if line == f"[{'.'.join(table)}]" and not has_header:
             return True
     return False
 

@@ -4,10 +4,11 @@ A placeholder is a character whose colour is an image's id and whose accents giv
 column of it. The terminal draws that part of the image in its place.
 """
 
+import os
 from base64 import b64encode
 
 from orbit.terminal.escapes import END
-from orbit.terminal.identity import Program, Terminal
+from orbit.terminal.identity import MULTIPLEXERS, Program, Terminal, identify
 
 _CELL = "\U0010eeee"
 _ZERO, _ONE = "\u0305", "\u030d"
@@ -16,6 +17,11 @@ PLACEHOLDER = f"{_CELL}{_ZERO}{_ZERO}{_CELL}{_ZERO}{_ONE}"
 _CHUNK = 4096
 # The first versions that know placeholders. Others that speak the protocol draw them as boxes.
 _SINCE = {Program.GHOSTTY: (), Program.KITTY: (0, 28)}
+
+
+def is_possible() -> bool:
+    """Whether an image's id would reach a terminal that could draw it."""
+    return identify().program not in MULTIPLEXERS and not os.environ.get("NO_COLOR")
 
 
 def may_draw(terminal: Terminal) -> bool:
