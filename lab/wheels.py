@@ -1,7 +1,9 @@
 """Install orbit with no network: pack this environment's packages back into wheels."""
 
+import os
 import re
 import shutil
+import sys
 import zipfile
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
@@ -40,6 +42,17 @@ def _pack_one(package: Distribution, folder: Path) -> None:
             generated = file.suffix == ".pyc" or file.name in _WRITTEN_BY_INSTALLERS
             if not generated and file.parts[0] != "..":
                 wheel.write(file.locate(), str(file))
+
+
+def offline(folder: Path) -> dict[str, str]:
+    """Variables that make uv, pip and pipx install from `folder` alone, for this Python."""
+    return {
+        **{f"{tool}_FIND_LINKS": str(folder) for tool in ("UV", "PIP")},
+        **{f"{tool}_NO_INDEX": "1" for tool in ("UV", "PIP")},
+        "UV_OFFLINE": "1",
+        "UV_PYTHON": os.path.realpath(sys.executable),
+        "PIP_COMPILE": "0",
+    }
 
 
 def copy_source(destination: Path) -> None:

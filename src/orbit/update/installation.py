@@ -9,7 +9,7 @@ from importlib.metadata import Distribution, distributions
 import orbit
 from orbit import paths
 from orbit.update.installers import Installer, brew, pip, pipx, uv
-from orbit.update.sources import DISTRIBUTION, LeftAlone, Repository, was_chosen_by_orbit
+from orbit.update.sources import DISTRIBUTION, LeftAlone, Repository
 
 _PACKAGES = os.path.dirname(orbit.__path__[0])
 
@@ -50,7 +50,5 @@ def _repository(package: Distribution) -> Repository | None:
     if control.get("vcs") != "git":
         kind = "folder" if "dir_info" in origin else "file"
         raise LeftAlone(f"it was installed from a {kind}; install a newer one the same way")
-    revision = control.get("requested_revision", "HEAD")
-    if revision != "HEAD" and not was_chosen_by_orbit(revision):
-        raise LeftAlone(f"you pinned it to {revision}; reinstall it without that to follow tags")
-    return Repository(origin["url"], origin.get("subdirectory", ""))
+    revision = control.get("requested_revision", "")
+    return Repository(origin["url"], origin.get("subdirectory", ""), revision)

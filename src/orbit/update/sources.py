@@ -32,7 +32,9 @@ class Release(NamedTuple):
 
 class Repository(NamedTuple):
     url: str
-    subdirectory: str = ""
+    subdirectory: str
+    # What the installer was asked for when it last changed the files. Empty: no revision.
+    revision: str
 
     def newest(self) -> Release | None:
         listing = programs.run(
@@ -74,5 +76,8 @@ def remember(release: Release) -> None:
             chosen[sys.prefix] = sorted({*chosen.get(sys.prefix, ()), release.revision})
 
 
-def was_chosen_by_orbit(revision: str) -> bool:
-    return revision in documents.read(_record_path(), _VERSION).get(sys.prefix, ())
+def refuse_if_pinned(revision: str) -> None:
+    """A tag, branch or commit is a pin, unless orbit chose it."""
+    chosen = documents.read(_record_path(), _VERSION).get(sys.prefix, ())
+    if revision not in ("", "HEAD", *chosen):
+        raise LeftAlone(f"you pinned it to {revision}; reinstall it without that to follow tags")

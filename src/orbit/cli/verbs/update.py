@@ -30,10 +30,14 @@ def run(arguments: Namespace) -> int:
 
 def _load_everything() -> int:
     from importlib import import_module
+    from pkgutil import iter_modules
 
     from orbit.cli.parser import full_parser
+    from orbit.ui.sessions import features
 
     full_parser()
-    import_module("orbit.ui.sessions.app")
+    for feature in iter_modules(features.__path__):
+        import_module(f"{features.__name__}.{feature.name}")
+    # A build that could not update again would be the last one.
     import_module("orbit.update.upgrade")
     return 0

@@ -5,7 +5,7 @@ import sys
 import sysconfig
 
 from orbit.update import builds, programs
-from orbit.update.sources import DISTRIBUTION, LeftAlone, Release, Repository
+from orbit.update.sources import DISTRIBUTION, LeftAlone, Release, Repository, refuse_if_pinned
 
 
 def install_command(backend: str) -> tuple[str, ...]:
@@ -22,6 +22,7 @@ class Pip:
                 f"{self.name} records neither its index nor a pin;"
                 f" upgrade {DISTRIBUTION} the way you installed it"
             )
+        refuse_if_pinned(repository.revision)
         self._repository, self._backend, self._for_user = repository, backend, for_user
         scheme = sysconfig.get_preferred_scheme("user" if for_user else "prefix")
         self.script = os.path.join(sysconfig.get_path("scripts", scheme), "orbit")

@@ -11,7 +11,14 @@ from packaging.utils import canonicalize_name
 
 from orbit.update import builds, programs
 from orbit.update.installers.pip import install_command
-from orbit.update.sources import DISTRIBUTION, LeftAlone, Release, Repository, from_index
+from orbit.update.sources import (
+    DISTRIBUTION,
+    LeftAlone,
+    Release,
+    Repository,
+    from_index,
+    refuse_if_pinned,
+)
 
 METADATA = os.path.join(sys.prefix, "pipx_metadata.json")
 # Only the recorded arguments may say where the package is looked for.
@@ -35,6 +42,8 @@ class Pipx:
         self._repository, self._backend = repository, backend
         self._arguments: list[str] = package["pip_args"]
         self._suffix: str = package.get("suffix", "")
+        if repository:
+            refuse_if_pinned(repository.revision)
         named = canonicalize_name(package["package_or_url"]) == DISTRIBUTION
         if package.get("pinned") or not (repository or named):
             raise LeftAlone("you pinned it in pipx; unpin it, or reinstall it unpinned")

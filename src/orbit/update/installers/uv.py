@@ -5,10 +5,18 @@ import re
 import sys
 from collections.abc import Iterator
 from typing import Any
+from urllib.parse import parse_qsl, urlsplit
 
 from orbit.config.tables import read_toml
 from orbit.update import builds, programs
-from orbit.update.sources import DISTRIBUTION, LeftAlone, Release, Repository, from_index
+from orbit.update.sources import (
+    DISTRIBUTION,
+    LeftAlone,
+    Release,
+    Repository,
+    from_index,
+    refuse_if_pinned,
+)
 
 RECEIPT = os.path.join(sys.prefix, "uv-receipt.toml")
 # Only the receipt may say where the package is looked for, not today's environment or uv.toml.
@@ -32,6 +40,10 @@ class UvTool:
         for limit in limits:
             if limit["name"] == DISTRIBUTION and limit.get("specifier"):
                 raise LeftAlone(f"you pinned it to {limit['specifier']}; reinstall it unpinned")
+        # Pinning the commit that is already installed changes nothing but the receipt.
+        for name, revision in parse_qsl(urlsplit(own.get("git", "")).query):
+            if name in ("rev", "tag", "branch"):
+                refuse_if_pinned(revision)
         plain = all(other.keys() <= {"name", "extras", "specifier"} for other in others)
         if repository and not (plain and receipt.keys().isdisjoint({"constraints", "overrides"})):
             raise LeftAlone("it has uv options that an update would lose; reinstall it by hand")
@@ -55,7 +67,7 @@ class UvTool:
         with builds.scratch() as folder:
             with open(wanted := f"{folder}/wanted.txt", "w", encoding="utf-8") as file:
                 file.write(DISTRIBUTION)
-            resolve = ("pip", "compile", "--no-deps", "--refresh", "--python", sys.executable)
+            resolve = ("pip", "compile", "--no-deps", "--no-cache", "--python", sys.executable)
             pins = self._uv(*resolve, *self._indexes, wanted)
         return from_index(re.findall(rf"(?m)^{DISTRIBUTION}==(\S+)", pins))
 
