@@ -7,7 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from orbit import agents, paths
-from orbit.agents.contract.launch import Invocation, Plan, clean_environment, launcher
+from orbit.agents.contract.launch import (
+    Invocation,
+    Plan,
+    clean_environment,
+    lasting_arguments,
+    launcher,
+)
 from orbit.config.settings import AgentCommand, Config
 from orbit.errors import OrbitError
 from orbit.records import launches
@@ -58,8 +64,13 @@ def start(
     if not command:
         raise OrbitError("there is no command to start; name an agent or a command")
     session_id = invocation.session_id or ""
+    kept = (
+        lasting_arguments(args, launcher(agent).VALUE_FLAGS, launcher(agent).ONCE_FLAGS)
+        if agent
+        else []
+    )
     launch = launches.Launch(
-        launch_id, agent or "", session_id, cwd, list(args), dict(env or {}), dict(tags or {})
+        launch_id, agent or "", session_id, cwd, kept, dict(env or {}), dict(tags or {})
     )
     argv = [os.path.expanduser(command[0]), *command[1:], *invocation.args]
     return Started(_open_pane(launch, argv, pane, size), invocation.session_id)
@@ -89,7 +100,7 @@ def _check_words(prompt: str | None, args: Sequence[str]) -> None:
         raise OrbitError(f"a first prompt is limited to {limit}; paste it into the session instead")
 
 
-def _login_shell() -> str:
+def login_shell() -> str:
     shell = os.environ.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell
     return shell if os.path.isfile(shell) and os.access(shell, os.X_OK) else "/bin/sh"
 
@@ -99,7 +110,7 @@ def _open_pane(
 ) -> str:
     environment = clean_environment()
     parcel = handoff.leave(
-        environment | launch.env, argv=argv, cwd=launch.cwd, shell=_login_shell(), launch=launch.id
+        environment | launch.env, argv=argv, cwd=launch.cwd, shell=login_shell(), launch=launch.id
     )
     boot = handoff.python_call("orbit.actions.boot", "main", parcel)
     tags = {

@@ -22,6 +22,7 @@ class Launch(NamedTuple):
     # The conversation that it holds now. Empty until the agent names it.
     session: str
     cwd: str
+    # Those of the user's arguments that also apply to a resume.
     args: list[str]
     # The variables that were added to orbit's own.
     env: dict[str, str]

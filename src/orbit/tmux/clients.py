@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+from collections.abc import Callable
 
 from orbit.tmux import server
 from orbit.tmux.server import TmuxError
@@ -14,17 +15,22 @@ def attach_argv(target: str) -> list[str]:
     return [program, "-u", "-S", server.socket_path(), "attach-session", "-E", "-t", target]
 
 
-def attach(target: str) -> None:
-    """Give this terminal to a pane or a tmux session, and return when the user detaches."""
+def attach(target: str, started: Callable[[Callable[[], None]], object] = lambda _: None) -> None:
+    """Give this terminal to a pane or a tmux session, and return when the user detaches.
+
+    `started` is handed a function that detaches.
+    """
     if server.is_inside():
         # Attaching here would show the server inside itself.
         server.run("switch-client", "-E", "-t", target)
         return
     # Inside the user's own tmux this nests, which tmux allows once it cannot tell.
     environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
-    done = subprocess.run(attach_argv(target), env=environment, stderr=subprocess.PIPE)
+    with subprocess.Popen(attach_argv(target), env=environment, stderr=subprocess.PIPE) as client:
+        started(client.terminate)
+        complaint = client.communicate()[1].decode(errors="replace").strip()
     server.announce_change()
-    if done.returncode and (complaint := done.stderr.decode(errors="replace").strip()):
+    if client.returncode and complaint:
         raise TmuxError(f"tmux: {complaint}")
 
 

@@ -33,6 +33,18 @@ def paste(pane: str, text: str | bytes) -> None:
     )
 
 
-def capture(pane: str, history: int = 0, timeout: float = server.PATIENCE) -> str:
+def capture(pane: str, history: int = 0) -> str:
     """The pane's text, with wrapped lines joined, after `history` lines of what scrolled away."""
-    return server.run("capture-pane", "-p", "-J", "-S", str(-history), "-t", pane, timeout=timeout)
+    return server.run("capture-pane", "-p", "-J", "-S", str(-history), "-t", pane)
+
+
+def capture_all(panes: list[str], timeout: float = server.PATIENCE) -> dict[str, str]:
+    """The text of many panes, in one call."""
+    mark = os.urandom(8).hex()
+    commands = [
+        command
+        for pane in panes
+        for command in (["capture-pane", "-p", "-J", "-t", pane], ["display-message", "-p", mark])
+    ]
+    screens = server.run_all(commands, timeout=timeout).split(f"{mark}\n") if panes else []
+    return dict(zip(panes, screens, strict=False))

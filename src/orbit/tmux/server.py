@@ -17,6 +17,9 @@ PATIENCE = 10.0
 INSTALL = "install it with `brew install tmux` or `sudo apt install tmux`"
 _ABSENT = ("no server running", "error connecting to", "server exited", "lost server")
 
+# tmux takes 16 kB of arguments in one call.
+_BATCH = 200
+
 Command = Sequence[str]
 
 
@@ -96,6 +99,9 @@ def run_all(
     """Run several commands in one call. The first that fails ends it."""
     import subprocess
 
+    if len(commands) > _BATCH:
+        batches = (commands[at : at + _BATCH] for at in range(0, len(commands), _BATCH))
+        return "".join(run_all(batch, timeout=timeout, client=client) for batch in batches)
     argv = list(client)
     for command in commands:
         # tmux ends a command at any word that ends in a semicolon.

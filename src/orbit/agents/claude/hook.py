@@ -48,8 +48,9 @@ def _command(event: str) -> str:
     return f"exec >/dev/null 2>&1; umask 077; {record}; exit 0"
 
 
-def read(folder: str) -> Sighting | None:
+def read(folder: str, watch: set[str]) -> Sighting | None:
     plugin = os.path.join(folder, "orbit")
+    watch.update(f"{plugin}/{event}" for event in STATES)
     times = {event: found[1] for event in STATES if (found := stamp(f"{plugin}/{event}"))}
     if not times:
         return None

@@ -28,6 +28,13 @@ CHILD_SETTINGS: Mapping[str, str] = {
 }
 STATE_IN_TITLE = False
 _CHOOSE_A_SESSION = ("--resume", "-r", "--continue", "-c", "--session-id", "--from-pr")
+ONCE_FLAGS = (*_CHOOSE_A_SESSION, "--fork-session", "--worktree", "-w", "--name", "-n")
+VALUE_FLAGS = (
+    *("--model", "--fallback-model", "--effort", "--agent", "--agents", "--permission-mode"),
+    *("--settings", "--setting-sources", "--plugin-dir", "--autocompact", "--max-budget-usd"),
+    *("--system-prompt", "--append-system-prompt", "--add-dir...", "--mcp-config...", "--tools..."),
+    *("--allowedTools...", "--allowed-tools...", "--disallowedTools...", "--disallowed-tools..."),
+)
 
 
 def invocation(plan: Plan) -> Invocation:
@@ -48,10 +55,10 @@ def invocation(plan: Plan) -> Invocation:
     return Invocation(args, session_id)
 
 
-def sight(title: str, folder: str) -> Sighting | None:
+def sight(title: str, folder: str, watch: set[str]) -> Sighting | None:
     from orbit.agents.claude import hook
 
-    return hook.read(folder)
+    return hook.read(folder, watch)
 
 
 def startup_dialog(screen: str) -> str | None:
@@ -62,6 +69,11 @@ def startup_dialog(screen: str) -> str | None:
 
 def takes_prompts(screen: str) -> bool:
     return True
+
+
+def viewer(session: Session) -> int | None:
+    """Claude attaches any number of terminals to a background job."""
+    return None
 
 
 def stop_in_background(session: Session, command: tuple[str, ...]) -> None:

@@ -19,6 +19,11 @@ CHILD_SETTINGS: Mapping[str, str] = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "GH_PAGER"), "cat"),
 }
 STATE_IN_TITLE = True
+ONCE_FLAGS = ("--last", "--image", "-i", "--cd", "-C")
+VALUE_FLAGS = (
+    *("--config", "-c", "--enable", "--disable", "--model", "-m", "--local-provider", "--add-dir"),
+    *("--profile", "-p", "--sandbox", "-s", "--ask-for-approval", "-a"),
+)
 _TITLE = 'tui.terminal_title=["activity","run-state","thread-id"]'
 _SOURCE = "pane title"
 # The title has room for this much of an id.
@@ -36,7 +41,7 @@ def invocation(plan: Plan) -> Invocation:
     )
 
 
-def sight(title: str, folder: str) -> Sighting | None:
+def sight(title: str, folder: str, watch: set[str]) -> Sighting | None:
     """Titles read `Ready | ID`, `⠙ Working | ID` or `[ ! ] Action Required | ID`."""
     activity, _, shown = title.rpartition(" | ")
     session_id = shown.removesuffix("...")
@@ -55,10 +60,16 @@ def startup_dialog(screen: str) -> str | None:
 
 
 def takes_prompts(screen: str) -> bool:
-    return True
+    return "›" in screen
+
+
+def viewer(session: Session) -> int | None:
+    from orbit.agents.codex.shared import client_showing
+
+    return client_showing(session)
 
 
 def stop_in_background(session: Session, command: tuple[str, ...]) -> None:
-    from orbit.agents.codex.interrupt import interrupt
+    from orbit.agents.codex.shared import interrupt
 
     interrupt(session.id)

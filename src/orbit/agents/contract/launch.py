@@ -1,7 +1,7 @@
 """How an agent is started in a terminal, and what its pane tells of it: `agents/NAME/launch.py`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol, cast
 
 from orbit.agents import AGENTS, capability, supports
@@ -31,7 +31,8 @@ class Invocation(NamedTuple):
 class Sighting(NamedTuple):
     """What an agent says of itself to the pane that orbit started it in."""
 
-    state: State
+    # None leaves it to the transcript.
+    state: State | None
     source: str
     # The session that it holds now, or the start of its id.
     session_id: str = ""
@@ -47,16 +48,24 @@ class Launcher(Protocol):
     CHILD_SETTINGS: Mapping[str, str]
     # Whether `sight` reads the title, and so knows better than the agent's other signals.
     STATE_IN_TITLE: bool
+    # Flags that take a value and still apply to a resume. `...` marks those that take several.
+    VALUE_FLAGS: tuple[str, ...]
+    # Flags that choose a session or give it a prompt, and so apply to one start only.
+    ONCE_FLAGS: tuple[str, ...]
 
     def invocation(self, plan: Plan) -> Invocation: ...
 
-    def sight(self, title: str, folder: str) -> Sighting | None: ...
+    def sight(self, title: str, folder: str, watch: set[str]) -> Sighting | None:
+        """Adds to `watch` the paths whose change calls for another look."""
 
     def startup_dialog(self, screen: str) -> str | None:
         """The question on the screen of an agent that is still starting, if it asks one."""
 
     def takes_prompts(self, screen: str) -> bool:
         """Whether an agent that has opened its session is done starting."""
+
+    def viewer(self, session: Session) -> int | None:
+        """The process that most likely shows a session that no terminal owns."""
 
     def stop_in_background(self, session: Session, command: tuple[str, ...]) -> None:
         """Stop the work of a session that no terminal owns. `command` runs the agent's CLI."""
@@ -81,6 +90,26 @@ def clean_environment() -> dict[str, str]:
 
 def names_a_flag(args: tuple[str, ...], *flags: str) -> bool:
     return any(word.partition("=")[0] in flags for word in args)
+
+
+def lasting_arguments(
+    args: Sequence[str], value_flags: tuple[str, ...], once_flags: tuple[str, ...]
+) -> list[str]:
+    """The arguments that can be given again without sending a prompt or choosing a session."""
+    kept: list[str] = []
+    flag, values = "", 0
+    for word in args[: args.index("--")] if "--" in args else args:
+        if word.startswith("-"):
+            flag, values = word, 0
+            kept += [] if word.partition("=")[0] in once_flags else [word]
+            continue
+        if f"{flag}..." in value_flags or (flag in value_flags and not values):
+            kept.append(word)
+        elif kept[-1:] == [flag] and not values and "=" not in flag:
+            # This may be the flag's value or a prompt, and the flag may not work without it.
+            kept.pop()
+        values += 1
+    return kept
 
 
 def first_on_screen(screen: str, *questions: str) -> str | None:

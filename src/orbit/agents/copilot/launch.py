@@ -9,9 +9,20 @@ CHILD_MARKS = (
     *("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_CLI_BINARY_VERSION"),
     *("COPILOT_LOADER_PID", "COPILOT_RUN_APP", "COPILOT_CLI_RESOLVED_DIST_DIR"),
 )
-CHILD_SETTINGS: Mapping[str, str] = {}
+CHILD_SETTINGS: Mapping[str, str] = {
+    **dict.fromkeys(("GIT_TERMINAL_PROMPT", "GIT_OPTIONAL_LOCKS"), "0"),
+    **dict.fromkeys(("GIT_ASKPASS", "SSH_ASKPASS"), ""),
+    "GCM_INTERACTIVE": "Never",
+}
 STATE_IN_TITLE = False
 _CHOOSE_A_SESSION = ("--resume", "-r", "--continue", "--session-id")
+ONCE_FLAGS = (*_CHOOSE_A_SESSION, "--interactive", "-i", "--prompt", "-p", "--name", "-n")
+VALUE_FLAGS = (
+    *("--model", "--reasoning-effort", "--context", "--agent", "--mode", "--add-dir"),
+    *("--plugin-dir", "--additional-mcp-config", "--disable-mcp-server", "--enable-mcp-server"),
+    *("--allow-tool...", "--deny-tool...", "--available-tools...", "--excluded-tools..."),
+    *("--allow-url...", "--deny-url...", "--secret-env-vars...", "--max-ai-credits"),
+)
 
 
 def invocation(plan: Plan) -> Invocation:
@@ -29,8 +40,9 @@ def invocation(plan: Plan) -> Invocation:
     return Invocation(args, session_id)
 
 
-def sight(title: str, folder: str) -> Sighting | None:
-    return None
+def sight(title: str, folder: str, watch: set[str]) -> Sighting | None:
+    # A resumed session is not locked until its next prompt, so the title is the only sign of it.
+    return Sighting(None, "events") if title.endswith("GitHub Copilot") else None
 
 
 def startup_dialog(screen: str) -> str | None:
@@ -40,6 +52,10 @@ def startup_dialog(screen: str) -> str | None:
 
 def takes_prompts(screen: str) -> bool:
     return "/ commands" in screen
+
+
+def viewer(session: Session) -> int | None:
+    return None
 
 
 def stop_in_background(session: Session, command: tuple[str, ...]) -> None:

@@ -1,0 +1,96 @@
+"""Stop a session's agent and close its pane. The transcript is left as it is."""
+
+import contextlib
+import os
+import signal
+
+from orbit import processes
+from orbit.actions.ready import current, wait_until
+from orbit.actions.resume import end_process
+from orbit.actions.start import command_of
+from orbit.agents.contract.launch import launcher
+from orbit.config.settings import Config
+from orbit.errors import OrbitError
+from orbit.model import Session, State
+from orbit.processes import Process
+from orbit.records import launches
+from orbit.tmux import layout, panes, server
+
+# How long the pane's processes get to leave after each signal. Copilot takes about 3 s.
+HANG_UP_PATIENCE = 5.0
+SIGNAL_PATIENCE = 3.0
+TURN_PATIENCE = 15.0
+
+
+def is_busy(session: Session) -> bool:
+    """Whether stopping it would cut a turn short or drop a question."""
+    status = session.status
+    busy = status.state in (State.WORKING, State.NEEDS_ATTENTION)
+    return busy and status.running and not status.preparing and status.reason != "error"
+
+
+def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:
+    """Returns once it is seen to have stopped. `elsewhere` lets it end another terminal's agent."""
+    session = current(session, config)
+    status = session.status
+    if not status.running:
+        raise OrbitError("the session is not running, so there is nothing to stop")
+    if status.background:
+        _stop_in_background(session, config)
+    if status.pane:
+        close_pane(status.pane, spare=status.pid if status.background else None)
+    elif status.pid and not status.background:
+        if not elsewhere:
+            place = f"{processes.terminal(status.pid) or 'no terminal'}, pid {status.pid}"
+            raise OrbitError(f"the session runs outside orbit ({place}); add --force to end it")
+        doomed = processes.descendants(status.pid)
+        end_process(status.pid)
+        _end_all(doomed)
+    server.announce_change()
+
+
+def close_pane(pane_id: str, spare: int | None = None) -> None:
+    """Close a pane, and end what its agent started, except for `spare` and what is below it."""
+    pane = panes.find_pane(pane_id)
+    if pane is None:
+        return
+    # What the user has put in the background of a shell is theirs.
+    doomed = [] if pane.tags["phase"].startswith("exit") else processes.descendants(pane.pid)
+    doomed = [each for each in doomed if spare not in processes.lineage(each.pid)]
+    # First, as an agent can kill its own session and this process with it.
+    launches.mark_ended(pane.tags["launch"])
+    layout.kill_pane(pane_id)
+    on_its_terminal = [each for each in doomed if _session_of(each) == pane.pid]
+    wait_until(lambda: not _alive(on_its_terminal), HANG_UP_PATIENCE)
+    _end_all(doomed)
+    launches.forget(pane.tags["launch"])
+
+
+def _stop_in_background(session: Session, config: Config) -> None:
+    launcher(session.agent).stop_in_background(session, command_of(session.agent, config))
+    if not wait_until(lambda: not is_busy(current(session, config)), TURN_PATIENCE, 0.2):
+        raise OrbitError(f"the {session.status.background} is still at work on it; try again")
+
+
+def _end_all(doomed: list[Process]) -> None:
+    """Agents run their tools in sessions of their own, which no hang-up reaches."""
+    for number in (signal.SIGTERM, signal.SIGKILL):
+        for process in _alive(doomed):
+            with contextlib.suppress(OSError):
+                os.kill(process.pid, number)
+        if wait_until(lambda: not _alive(doomed), SIGNAL_PATIENCE):
+            return
+    raise OrbitError(f"pid {_alive(doomed)[0].pid} is still running; end it by hand")
+
+
+def _alive(doomed: list[Process]) -> list[Process]:
+    """Those that still run. A pid that has passed to another process does not count."""
+    now = ((then, processes.find(then.pid)) for then in doomed if then.pid != os.getpid())
+    return [then for then, found in now if found and abs(found.started - then.started) < 1]
+
+
+def _session_of(process: Process) -> int | None:
+    try:
+        return os.getsid(process.pid)
+    except OSError:
+        return None

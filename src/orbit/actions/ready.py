@@ -1,0 +1,74 @@
+"""Wait for an agent that has been started."""
+
+import time
+from collections.abc import Callable
+
+from orbit.agents import AGENTS
+from orbit.config.settings import Config
+from orbit.errors import OrbitError
+from orbit.model import DORMANT, Session, State
+from orbit.sessions.monitor import Monitor
+from orbit.sessions.occupancy import UNNAMED
+from orbit.sessions.pane_state import Phase
+from orbit.text import one_line
+from orbit.tmux import keyboard, panes
+
+INTERVAL = 0.1
+# What is left out says nothing of whether an agent is ready.
+_NOT_NEEDED = ("unread", "collisions", "hosts")
+
+
+def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | None:
+    """The pane's row, once its agent takes prompts or stops at a dialog (`status.reason`).
+
+    A program that is no known agent has no row: for it, this returns None after `spawn_delay`.
+    Raises OrbitError if the agent exits first.
+    """
+    deadline = time.monotonic() + timeout
+    with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
+        while time.monotonic() < deadline:
+            found = panes.find_pane(pane)
+            if found is None:
+                raise OrbitError("the agent's pane closed before it was ready; start it again")
+            phase = Phase.parse(found.tags["phase"])
+            if phase.name == "exit":
+                raise OrbitError(why_it_exited(pane, found.tags["agent"], int(phase.number)))
+            if found.tags["agent"] in AGENTS:
+                row = next((r for r in monitor.snapshot().sessions if r.status.pane == pane), None)
+                if row and not row.status.preparing and row.status.state is not State.SHELL:
+                    return row
+            elif phase.name != "shell" and time.time() > phase.number + config.spawn_delay:
+                return None
+            time.sleep(INTERVAL)
+    raise OrbitError(f"the agent was not ready after {timeout:g} s; it is still starting in orbit")
+
+
+def why_it_exited(pane: str, agent: str, code: int) -> str:
+    if code == 127 and agent:
+        remedy = f"install it, or set `command` under [agents.{agent}] in the config"
+        return f"your shell cannot find {agent}; {remedy}"
+    said = one_line(keyboard.capture(pane), 300)
+    return f"{agent or 'the command'} exited with code {code} before it was ready: {said}"
+
+
+def wait_until(condition: Callable[[], object], timeout: float, interval: float = 0.03) -> bool:
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(interval)
+    return True
+
+
+def current(session: Session, config: Config) -> Session:
+    """`session` as it is now. The row that a caller holds may be seconds old."""
+    with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
+        rows = monitor.snapshot().sessions
+        live = next((row for row in rows if row.id == session.id), None)
+        # A new row changes its id when its agent chooses one.
+        renamed = (
+            row for row in rows if row.status.pane and row.status.pane == session.status.pane
+        )
+        if live is None and session.id.startswith(UNNAMED):
+            live = next(renamed, None)
+        return live or monitor.catalogue.row(session.id) or session._replace(status=DORMANT)

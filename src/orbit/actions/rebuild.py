@@ -1,0 +1,68 @@
+"""Bring back the worktree that a session ran in, from its branch."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from orbit.errors import OrbitError
+from orbit.files import names_in
+from orbit.git import branches, worktrees
+from orbit.git.layout import checkout_around, checkout_at
+from orbit.git.run import git
+from orbit.model import Session
+
+
+class Rebuild(NamedTuple):
+    repo: str
+    # The worktree's top folder, which may be above the session's directory.
+    top: str
+    branch: str
+
+
+def plan_rebuild(session: Session, known_directories: Iterable[str]) -> Rebuild | None:
+    """How to rebuild it, if exactly one repository can be the one that it came from."""
+    if not session.cwd or session.branch in ("", "HEAD"):
+        return None
+    gone = list(_missing_folders(session.cwd))
+    if not gone:
+        return None
+    parent = os.path.dirname(gone[-1])
+    # Worktrees are kept inside their repository, beside it, or in a folder that is beside it.
+    beside = (f"{up}/{name}" for up in (parent, os.path.dirname(parent)) for name in names_in(up))
+    near = [checkout_around(parent), *map(checkout_at, beside)]
+    for checkouts in (near, map(checkout_around, filter(os.path.isdir, set(known_directories)))):
+        repos = {worktrees.main_checkout(checkout.top).top for checkout in checkouts if checkout}
+        for repo in repos:
+            top = next((folder for folder in gone if worktrees.registered(repo, folder)), None)
+            if top and branches.tip(repo, session.branch):
+                return Rebuild(repo, top, session.branch)
+        able = [repo for repo in repos if _has_spare(repo, session.branch)]
+        if able:
+            return Rebuild(able[0], session.cwd, session.branch) if len(able) == 1 else None
+    return None
+
+
+def rebuild(plan: Rebuild, session: Session) -> None:
+    if worktrees.registered(plan.repo, plan.top):
+        # git still lists the folder that was deleted, and wants to be told to use its place.
+        git(plan.repo, "worktree", "add", "--quiet", "--force", "--", plan.top, plan.branch)
+    else:
+        worktrees.create(plan.repo, plan.top, plan.branch)
+    if not os.path.isdir(session.cwd):
+        raise OrbitError(f"the branch has no {session.cwd}; resume it in {plan.top} with --dir")
+
+
+def _missing_folders(path: str) -> Iterator[str]:
+    while not os.path.lexists(path) and os.path.isabs(path):
+        yield path
+        path = os.path.dirname(path)
+
+
+def _has_spare(repo: str, branch: str) -> bool:
+    # Every repository has a `main`, but has it checked out.
+    is_default = branch == branches.default(repo)
+    return (
+        bool(branches.tip(repo, branch))
+        and not is_default
+        and not branches.checked_out_at(repo, branch)
+    )

@@ -1,0 +1,37 @@
+"""Start an agent in a new session.
+
+Whatever follows `--` is passed on to the agent.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from orbit.agents import AGENTS
+from orbit.cli import opening
+
+
+def configure(parser: ArgumentParser) -> None:
+    parser.add_argument("agent", metavar="AGENT", choices=list(AGENTS), help=", ".join(AGENTS))
+    parser.add_argument("--dir", default=".", metavar="DIR", help="where it works (default: here)")
+    parser.add_argument("--prompt", metavar="TEXT", help="its first prompt")
+    opening.add_options(parser)
+    # Before Python 3.12, `*` matches nothing at once, and then refuses what follows the options.
+    parser.add_argument("args", nargs="+", default=[], metavar="-- ARGS").required = False
+
+
+def run(arguments: Namespace) -> int:
+    from orbit.actions.start import start
+    from orbit.cli.output import warn_all
+    from orbit.config.load import load_config
+
+    config, warnings = load_config()
+    warn_all(warnings)
+    size = opening.size_to_start_at(arguments)
+    pane, _ = start(
+        arguments.agent,
+        arguments.dir,
+        config,
+        prompt=arguments.prompt,
+        args=arguments.args,
+        size=size,
+    )
+    return opening.show_when_ready(pane, config, arguments, is_new=True)

@@ -1,0 +1,34 @@
+"""Mark the sessions that have finished a turn since the user last looked at them."""
+
+from orbit.model import State
+from orbit.records import seen
+from orbit.sessions.evidence import Evidence, Look
+from orbit.tmux import server
+
+
+class Source(Evidence):
+    def amend(self, look: Look) -> None:
+        finished = [row for row in look.rows.values() if row.status.state is State.FINISHED]
+        if not finished:
+            return
+        look.watch.add(seen.path())
+        looked = seen.read()
+        for row in finished:
+            # A fresh or resumed session is at rest since it opened, with no new turn to read.
+            since = row.status.since or 0
+            is_new = row.messages and row.modified >= since - 1 and since > looked.get(row.key, 0)
+            if not is_new or look.details(row.id).ending != "finished":
+                continue
+            if row.status.on_screen and _has_focus(row.status.pane):
+                seen.mark(row.key, look.now)
+            else:
+                look.rows[row.key] = row._replace(status=row.status._replace(unread=True))
+
+
+def _has_focus(pane: str | None) -> bool:
+    """Whether the user is in a terminal that is attached to this pane, and not in another tab."""
+    listing = server.run("list-clients", "-F", "#{pane_id} #{client_flags}", timeout=2)
+    clients = (line.split(" ", 1) for line in listing.splitlines())
+    return any(
+        at == pane and "focused" in flags and "control" not in flags for at, flags in clients
+    )
