@@ -1,0 +1,206 @@
+"""Hand a task to an agent that works on it headlessly, and stop or dismiss such a run."""
+
+import contextlib
+import os
+import re
+import shutil
+import signal
+import sys
+import time
+import uuid
+from collections.abc import Callable
+
+from orbit import agents
+from orbit.actions.start import command_of, existing_directory
+from orbit.agents.contract.headless import headless
+from orbit.agents.contract.launch import clean_environment
+from orbit.config.settings import Config
+from orbit.errors import OrbitError
+from orbit.model import Session, State
+from orbit.records import dispatches
+from orbit.records.dispatches import Run
+from orbit.sessions.monitor import Monitor
+from orbit.tmux import handoff, layout, panes
+
+# Codex takes no more.
+MAX_TASK_CHARS = 1_000_000
+_RECORDED_CHARS = 20_000
+# Not `@src/main.py`, which is how the agents themselves mention a file.
+_MENTION = re.compile(r"\s*@([\w-]+)[:,]?(?:\s+|$)")
+_STOP_PATIENCE = 8.0
+
+
+def split_mention(text: str) -> tuple[str | None, str]:
+    """The agent that `text` opens with, as in `@codex fix it`, and the task that follows."""
+    if found := _MENTION.match(text):
+        return agents.named(found[1].lower()).name, text[found.end() :]
+    return None, text
+
+
+def default_agent(config: Config) -> str:
+    """The first agent that is installed."""
+    able = [name for name in agents.AGENTS if agents.supports(name, "headless")]
+    return next((name for name in able if shutil.which(command_of(name, config)[0])), able[0])
+
+
+def dispatch(
+    agent: str, prompt: str, cwd: str, config: Config, recorded: Callable[[Run], None] | None = None
+) -> Run:
+    """Start a run in a new session. `recorded` is called as soon as it has a row."""
+    return _start(agent, prompt, cwd, config, None, recorded)
+
+
+def follow_up(
+    session: Session,
+    prompt: str,
+    config: Config,
+    cwd: str | None = None,
+    recorded: Callable[[Run], None] | None = None,
+) -> Run:
+    """Start a run that continues `session`, which nothing else may have open."""
+    if not (session.path or session.status.running):
+        raise OrbitError("that session has no conversation to continue; dispatch a new task")
+    return _start(session.agent, prompt, cwd or session.cwd, config, session.id, recorded)
+
+
+def refuse_if_live(session: Session) -> None:
+    """Two processes that write to one conversation each miss the other's turns."""
+    status = session.status
+    if status.dispatch and status.running:
+        raise OrbitError("that session is still running a task; `orbit wait` for it, or kill it")
+    if status.pid or (status.running and status.state is not State.SHELL):
+        remedy = "use `orbit send`, or kill it" if status.pane else "close it there first"
+        raise OrbitError(
+            f"that session is live {'in orbit' if status.pane else 'elsewhere'}; {remedy}"
+        )
+
+
+def await_acceptance(run: Run) -> Run:
+    """The run, once its agent has opened the session. One that never starts leaves no row."""
+    while True:
+        alive = run.owner_lives()
+        if not (latest := dispatches.load(run.id)):
+            raise OrbitError("the run was dismissed before it started")
+        if (run := latest).accepted:
+            return run
+        if run.status != "running" or not alive:
+            dispatches.forget(run)
+            raise OrbitError(run.error or "the run was ended before its agent had started")
+        time.sleep(0.01)
+
+
+def stop(session: Session) -> None:
+    """End a session's run with all that it started, or dismiss one that has ended."""
+    with dispatches.starting():
+        runs = dispatches.runs_of(session.id)
+    for run in runs:
+        if run.status == "running" and run.pane and run.owner_lives():
+            _cancel(run)
+        else:
+            dispatches.forget(run)
+
+
+def _cancel(run: Run) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(run.pid, signal.SIGINT)
+    if not _has_left(run):
+        from orbit.dispatch.child import end_descendants
+
+        end_descendants(run.pid)
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(run.pid, signal.SIGKILL)
+        if not _has_left(run):
+            raise OrbitError(f"the runner (pid {run.pid}) is still there; try again")
+    if (latest := dispatches.load(run.id)) and latest.status != "cancelled":
+        dispatches.save(latest.ending("cancelled", time.time()))
+
+
+def _has_left(run: Run) -> bool:
+    deadline = time.monotonic() + _STOP_PATIENCE
+    while run.owner_lives() and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return not run.owner_lives()
+
+
+def _start(
+    agent: str,
+    prompt: str,
+    cwd: str,
+    config: Config,
+    resume: str | None,
+    recorded: Callable[[Run], None] | None,
+) -> Run:
+    prompt, command, cwd = check_task(prompt), _command(agent, config), existing_directory(cwd)
+    run_id = str(uuid.uuid4())
+    session = resume or (run_id if headless(agent).TAKES_AN_ID else "")
+    owner = os.getpid(), dispatches.birth_of(os.getpid())
+    with dispatches.starting():
+        if resume:
+            _refuse_if_live_now(resume, config)
+        run = Run(run_id, agent, cwd, prompt[:_RECORDED_CHARS], time.time(), *owner, session)
+        dispatches.save(run)
+        try:
+            if recorded:
+                recorded(run)
+            run = _open_pane(run, prompt, command, bool(resume), config)
+            dispatches.save(run)
+        except BaseException:
+            dispatches.forget(run)
+            raise
+    return run
+
+
+def check_task(prompt: str) -> str:
+    """The task as the agent is to get it."""
+    if len(prompt) > MAX_TASK_CHARS:
+        raise OrbitError(
+            f"a task is limited to {MAX_TASK_CHARS:,} characters; put it in a file and name that"
+        )
+    if not prompt.strip():
+        raise OrbitError("the task is empty; say what the agent is to do")
+    if re.search("[\0\ud800-\udfff]", prompt):
+        raise OrbitError("the task is not UTF-8 text; convert it and try again")
+    return prompt.replace("\r\n", "\n").strip("\n")
+
+
+def _command(agent: str, config: Config) -> list[str]:
+    if not agents.supports(agent, "headless"):
+        raise OrbitError(f"{agent} cannot stop a headless run for approval; use `orbit new`")
+    program, *words = command_of(agent, config)
+    if not (found := shutil.which(program)):
+        raise OrbitError(
+            f"{program} is not on PATH; install it, or set command under [agents.{agent}]"
+        )
+    return [os.path.abspath(found), *words]
+
+
+def _refuse_if_live_now(session_id: str, config: Config) -> None:
+    with Monitor(config, live_only=True, without=("hosts",)) as monitor:
+        for row in monitor.snapshot().sessions:
+            if row.id == session_id:
+                refuse_if_live(row)
+
+
+def _open_pane(run: Run, prompt: str, command: list[str], follow_up: bool, config: Config) -> Run:
+    environment = clean_environment()
+    parcel = handoff.leave(
+        environment,
+        run=run.id,
+        prompt=prompt,
+        command=command,
+        follow_up=follow_up,
+        settings=config.dispatch,
+        site=[folder for folder in sys.path[1:] if os.path.isabs(folder)],
+    )
+    runner = handoff.python_call("orbit.dispatch.runner", "main", parcel)
+    name = f"{os.path.basename(run.cwd)[:30]}-dispatch-{run.id[:8]}"
+    try:
+        pane = layout.new_session(
+            name, run.cwd, runner, tags={"role": "dispatch"}, environment=environment
+        )
+        if not (found := panes.find_pane(pane)):
+            raise OrbitError("the runner did not start; see `orbit doctor`")
+    except OrbitError:
+        handoff.discard(parcel)
+        raise
+    return run._replace(pane=pane, pid=found.pid, pid_born=dispatches.birth_of(found.pid))

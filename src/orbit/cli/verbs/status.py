@@ -1,0 +1,46 @@
+"""Print one line of counts, for a shell prompt or a status bar
+
+The line is empty while no session is live. It covers this machine only.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from orbit.cli.output import print_json, wants_colour
+from orbit.config.load import load_config
+from orbit.model import State
+from orbit.sessions.monitor import Monitor
+from orbit.text import ICONS
+
+# Each state's key in JSON, and its colour for a terminal and for tmux.
+_SHOWN = {
+    State.NEEDS_ATTENTION: ("needs_attention", "1;33", "fg=yellow,bold"),
+    State.WORKING: ("working", "36", "fg=cyan"),
+    State.FINISHED: ("finished", "32", "fg=green"),
+}
+# These change no session's state.
+_NOT_NEEDED = ("unread", "collisions", "marks", "hosts")
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--tmux", action="store_true", help="colour it with tmux's own markup")
+    add("--json", action="store_true", help="print the counts as JSON")
+
+
+def run(arguments: Namespace) -> int:
+    # Warnings are left to the other commands: here they would follow every shell prompt.
+    config, _ = load_config()
+    with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
+        states = [row.status.state for row in monitor.snapshot().sessions]
+    if arguments.json:
+        print_json({key: states.count(state) for state, (key, _, _) in _SHOWN.items()})
+        return 0
+    form = "\x1b[{ansi}m{text}\x1b[0m" if wants_colour() else "{text}"
+    form = "#[{tmux}]{text}#[default]" if arguments.tmux else form
+    parts = [
+        form.format(text=f"{ICONS[state]} {states.count(state)}", ansi=ansi, tmux=tmux)
+        for state, (_, ansi, tmux) in _SHOWN.items()
+        if state in states
+    ]
+    print(" ".join(parts))
+    return 0

@@ -1,0 +1,62 @@
+"""Wait until a session stops working
+
+Exit 0 if it finished, 3 if it needs attention, 124 on a time-out, and 1 otherwise. With several
+sessions it waits for all, and exits with the highest of their codes.
+"""
+
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+
+from orbit.cli.output import print_json, warn, warn_all
+from orbit.model import Session, State
+
+_CODES = {State.FINISHED: 0, State.NEEDS_ATTENTION: 3, State.WORKING: 124}
+
+
+def configure(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("ids", nargs="+", metavar="ID", help="a session's id, or the start of it")
+    add("--timeout", type=_seconds, metavar="S", help="give up after S seconds, or 5m, 1h30m")
+    add("--json", action="store_true", help="print each row, with its last reply, on a line")
+
+
+def run(arguments: Namespace) -> int:
+    from orbit.actions.wait import wait
+    from orbit.config.load import load_config
+    from orbit.sessions.index.details import details_of
+    from orbit.sessions.lookup import find_session
+    from orbit.sessions.monitor import Monitor
+    from orbit.sessions.wire import to_json
+
+    config, warnings = load_config()
+    warn_all(warnings)
+    with Monitor(config) as monitor:
+        known = monitor.snapshot().sessions
+        rows = wait(
+            [find_session(known, each) for each in arguments.ids], config, arguments.timeout
+        )
+        for row in rows:
+            if arguments.json:
+                details = monitor.query(lambda db, key=row.id: details_of(db, key))  # type: ignore[misc]
+                print_json(to_json(row) | {"last_reply": details.last_reply})
+            elif row.status.state is not State.FINISHED:
+                warn(_outcome(row))
+    return max(_CODES.get(row.status.state, 1) for row in rows)
+
+
+def _outcome(row: Session) -> str:
+    match row.status.state:
+        case State.NEEDS_ATTENTION:
+            return f"{row.key} needs attention: {row.status.waiting_for}"
+        case State.WORKING:
+            return f"{row.key} is still working"
+    return f"{row.key} is not running"
+
+
+def _seconds(text: str) -> float:
+    from orbit.config.tables import duration
+
+    seconds = duration(text)
+    seconds = duration(f"{text}s") if seconds is None else seconds
+    if seconds is None:
+        raise ArgumentTypeError(f"{text!r} is not a number of seconds, or a time like 5m")
+    return seconds
