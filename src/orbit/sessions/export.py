@@ -9,8 +9,8 @@ from orbit.sessions.conversation import Entry, Said, Tool
 from orbit.text import one_line, plain, rfc3339
 
 
-def speaker(said: Said, agent: str) -> str:
-    return "You" if said.role == "user" else agents.named(agent).label
+def speaker(entry: Entry, agent: str) -> str:
+    return "You" if isinstance(entry, Said) and entry.role == "user" else agents.named(agent).label
 
 
 def as_markdown(session: Session, entries: Iterable[Entry], tools: bool) -> Iterator[str]:
@@ -21,12 +21,12 @@ def as_markdown(session: Session, entries: Iterable[Entry], tools: bool) -> Iter
     yield "\n" + " · ".join([agents.named(session.agent).label, *known, rfc3339(session.modified)])
     heading, listing = "", False
     for entry in entries:
-        who = speaker(entry if isinstance(entry, Said) else Said("assistant", ""), session.agent)
+        who = speaker(entry, session.agent)
         if who != heading:
             heading, listing = who, False
             yield f"\n## {who}"
         if isinstance(entry, Said):
-            yield "\n" + _closed(_printable(entry.text).strip("\n"))
+            yield "\n" + _closed(printable(entry.text).strip("\n"))
         elif tools:
             yield from _in_full(entry)
         else:
@@ -51,18 +51,22 @@ def _in_full(tool: Tool) -> Iterator[str]:
     for text in (full_input(tool), tool.output):
         if text:
             fence = _fence(text, least=3)
-            yield f"\n{fence}text\n{_printable(text).rstrip()}\n{fence}"
+            yield f"\n{fence}text\n{printable(text).rstrip()}\n{fence}"
+
+
+def is_brief(tool: Tool) -> bool:
+    return one_line(tool.subject, 60) == tool.subject
 
 
 def full_input(tool: Tool) -> str:
     """Whatever of a call's input its one-line form leaves out."""
-    lines = [] if one_line(tool.subject, 60) == tool.subject else [tool.subject]
+    lines = [] if is_brief(tool) else [tool.subject]
     for name, value in tool.arguments:
         lines.append(f"{name}:\n{value}" if "\n" in value else f"{name}: {value}")
     return "\n".join(lines)
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Nothing that a terminal obeys. Tabs stay, as code may depend on them."""
     return "\t".join(map(plain, text.split("\t")))
 

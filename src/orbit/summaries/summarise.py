@@ -18,7 +18,7 @@ from orbit.summaries.asking import ask
 def obstacle(session: Session, config: Config) -> str | None:
     """Why this session cannot be summarised, if it cannot."""
     if not config.summary.enabled:
-        return "summaries are off; set `enabled = true` under [summary] in config.toml"
+        return rules.SWITCHED_OFF
     if session.host:
         return f"that session is on {session.host}; summarise it there"
     return None if session.messages else "that session has no messages to summarise yet"

@@ -6,7 +6,7 @@ prose is too small for a full-text index to repay its cost.
 
 import os
 import sqlite3
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from typing import Literal
 
@@ -15,17 +15,21 @@ from orbit.sessions.search.query import Query, Snippet, quote
 Message = tuple[Literal["user", "assistant"], str]
 
 _USER = ord("u")
+# Up to this many sessions are looked up. For more, the whole table is read in its own order.
+FEW = 200
 
 
 def scan(
     db: sqlite3.Connection,
     query: Query,
-    among: Container[str],
+    among: Collection[str],
     cancelled: Callable[[], bool] = lambda: False,
 ) -> dict[str, Snippet]:
     """The first match in each of the sessions `among`, by id."""
     found: dict[str, Snippet] = {}
-    for session, data in db.execute("SELECT session, text FROM prose"):
+    few = list(among) if len(among) <= FEW else None
+    where = "" if few is None else f"WHERE session IN ({','.join('?' * len(few))}) ORDER BY rowid"
+    for session, data in db.execute(f"SELECT session, text FROM prose {where}", few or ()):
         if cancelled():
             break
         if session in among and session not in found:

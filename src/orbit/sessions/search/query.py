@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-import stringzilla
+import stringzilla  # type: ignore[import-not-found]
 
 from orbit.errors import UsageError
 from orbit.text import plain
@@ -50,7 +50,9 @@ class Query:
             yield start, start + match.nbytes
 
     def may_be_in(self, data: bytes) -> bool:
-        """A quick test of a file's raw bytes. Those that are not UTF-8 cannot be ruled out."""
+        """A quick test of raw JSON. Escaped characters and bad UTF-8 cannot be ruled out."""
+        if stringzilla.contains(data, b"\\u"):
+            return True
         try:
             return bool(stringzilla.utf8_uncased_search(data, self._needle, validate=True) >= 0)
         except ValueError:

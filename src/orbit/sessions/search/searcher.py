@@ -1,0 +1,111 @@
+"""Search in a thread of its own, so that typing never waits. A new query ends the last one."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from queue import SimpleQueue
+from threading import Event, Thread
+from typing import NamedTuple
+
+from orbit.model import Session
+from orbit.sessions.monitor import Monitor
+from orbit.sessions.search.prose import scan
+from orbit.sessions.search.query import Query, Snippet
+
+# Reading every transcript is dear, so it waits for a pause in the typing.
+TOOLS_DELAY = 0.25
+REPORT_SECONDS = 0.1
+
+
+class Results(NamedTuple):
+    query: Query
+    # The first match in each session, by its key.
+    found: Mapping[str, Snippet]
+    # How far the search of tool traffic is, while it runs.
+    progress: float | None = None
+    problems: tuple[str, ...] = ()
+
+
+class Search:
+    """One query, and what has been found for it so far."""
+
+    def __init__(self, query: Query, tools: bool) -> None:
+        self.query, self.tools = query, tools
+        self.results: Results | None = None
+        self.answered, self.cancelled = Event(), Event()
+        # Each session's message count when its prose was scanned.
+        self.scanned: dict[str, int] = {}
+
+
+class Searcher:
+    def __init__(self, monitor: Monitor, on_results: Callable[[Search], object]) -> None:
+        """`on_results` is called from the searcher's thread."""
+        self._monitor, self._on_results = monitor, on_results
+        self._jobs: SimpleQueue[tuple[Search, Sequence[Session]]] = SimpleQueue()
+        self.current: Search | None = None
+        Thread(target=self._work, name="search", daemon=True).start()
+
+    def start(self, query: Query, rows: Sequence[Session], tools: bool) -> None:
+        self.cancel()
+        self.current = Search(query, tools)
+        self.follow(rows)
+
+    def follow(self, rows: Sequence[Session]) -> None:
+        """Look through the prose of the sessions that are new or have changed."""
+        if self.current:
+            self._jobs.put((self.current, rows))
+
+    def cancel(self) -> None:
+        if self.current:
+            self.current.cancelled.set()
+        self.current = None
+
+    def _work(self) -> None:
+        while True:
+            search, rows = self._jobs.get()
+            is_new = search.results is None
+            if search.cancelled.is_set() or not (is_new or self._jobs.empty()):
+                continue
+            results = self._in_prose(search, rows)
+            if is_new and search.tools:
+                self._in_tools(search, rows, results)
+            elif results != search.results:
+                self._report(search, results)
+
+    def _in_prose(self, search: Search, rows: Sequence[Session]) -> Results:
+        counts = {row.key: row.messages for row in rows}
+        changed = {key for key, count in counts.items() if search.scanned.get(key) != count}
+        search.scanned = counts
+        before = search.results or Results(search.query, {})
+        kept = {
+            key: snippet
+            for key, snippet in before.found.items()
+            if key in counts and (key not in changed or snippet.place.startswith("tool"))
+        }
+        stop = search.cancelled.is_set
+        found = self._monitor.peek(lambda db: scan(db, search.query, changed, stop), None) or {}
+        return before._replace(found=kept | found)
+
+    def _in_tools(self, search: Search, rows: Sequence[Session], results: Results) -> None:
+        self._report(search, results._replace(progress=0))
+        if search.cancelled.wait(TOOLS_DELAY):
+            return
+        from orbit.sessions.search.tools import files_of, scan_tools
+
+        found, problems, reported = dict(results.found), [], time.monotonic()
+        rest = [row for row in rows if row.key not in found]
+        files = self._monitor.peek(lambda db: files_of(db, rest), None) or []
+        for step in scan_tools(files, search.query, search.cancelled.is_set):
+            if step.snippet:
+                found[step.session_id] = step.snippet
+            if step.problem:
+                problems.append(step.problem)
+            if time.monotonic() - reported > REPORT_SECONDS:
+                reported = time.monotonic()
+                self._report(search, Results(search.query, dict(found), step.progress))
+        self._report(search, Results(search.query, found, None, tuple(problems)))
+
+    def _report(self, search: Search, results: Results) -> None:
+        if not search.cancelled.is_set():
+            search.results = results
+            search.answered.set()
+            self._on_results(search)
