@@ -57,6 +57,7 @@ class Agent(NamedTuple):
     # What orbit itself last saw its CLI doing; empty for a CLI that orbit cannot read.
     observed: str = ""
     observed_phase: str | None = None
+    observed_message: str | None = None
     # An open `agent.blocked`: since when, on whom, and whether the orchestrator has replied.
     blocked_at: float | None = None
     blocked_on: str = ""

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from orbit.records.rosters import Json
 
 
-def get(url: str, path: str, timeout: float) -> Json | None:
+def get(url: str, path: str, timeout: float) -> bytes | None:
     """The answer to a GET; None if there is no good one.
 
     urllib is not used, as it would hand the URL and its secret to a proxy in the environment.
@@ -18,15 +18,17 @@ def get(url: str, path: str, timeout: float) -> Json | None:
         try:
             connection.request("GET", parts.path.rstrip("/") + path)
             response = connection.getresponse()
-            answer = json.load(response) if response.status == 200 else None
+            return response.read() if response.status == 200 else None
         finally:
             connection.close()
-    except (OSError, HTTPException, ValueError, RecursionError):
+    except (OSError, HTTPException, ValueError):
         return None
-    return answer if isinstance(answer, dict) else None
 
 
 def probe(url: str, timeout: float = 2) -> Json | None:
     """A broker's `/status`; None if no broker answers there."""
-    answer = get(url, "/status", timeout)
-    return answer if answer and answer.get("git_paw") is True else None
+    try:
+        answer = json.loads(get(url, "/status", timeout) or b"")
+    except (ValueError, RecursionError):
+        return None
+    return answer if isinstance(answer, dict) and answer.get("git_paw") is True else None

@@ -67,7 +67,9 @@ def _status(state: State, message: Message, seq: int, now: float) -> Outcome:
     reported = f"{status}\n{phase or ''}"
     progress = reported != agent.reported and not messages.is_alert(phase)
     if source == messages.OBSERVER:
-        agent = agent._replace(observed=status, observed_phase=phase)
+        agent = agent._replace(
+            observed=status, observed_phase=phase, observed_message=fields["message"]
+        )
         phase = None
     if _takes_label(agent, fields, source, now, state.rules.republish_seconds):
         label, label_at = status, now

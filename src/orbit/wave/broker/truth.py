@@ -13,6 +13,7 @@ from orbit.text import one_line
 from orbit.wave.broker import messages
 
 STARTING, WORKING, IDLE, EXITED = "starting", "working", "idle", "exited"
+_WANTS = {"permission": "asks permission", "question": "asks you", "error": "its turn failed"}
 
 
 class Observation(NamedTuple):
@@ -54,7 +55,8 @@ def observe(session: Session | None) -> Observation:
     status = session.status
     if status.state is State.NEEDS_ATTENTION:
         phase = messages.STUCK_ON_ERROR if status.reason == "error" else messages.STUCK_ON_PROMPT
-        return Observation(WORKING, phase, one_line(status.waiting_for or "", 2000) or None)
+        wants = _WANTS.get(status.reason or "", "waits for you")
+        return Observation(WORKING, phase, f"{wants}: {one_line(status.waiting_for or '', 2000)}")
     if status.preparing:
         return Observation(STARTING)
     return Observation(WORKING if status.state is State.WORKING else IDLE)

@@ -17,6 +17,8 @@ def _row(state: State, name: str, agent: Agent, now: float) -> Json:
     # A prompt that is still open outlasts whatever else is said about the agent meanwhile.
     if phase := agent.observed_phase or agent.phase:
         row["phase"] = phase
+    if agent.observed_phase and agent.observed_message:
+        row["waiting_for"] = agent.observed_message
     if agent.files:
         row["modified_files"] = agent.files
     return row

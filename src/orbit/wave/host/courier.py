@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from orbit.actions.send import NotNow, send
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
@@ -13,9 +14,11 @@ from orbit.text import plain
 from orbit.wave.broker import messages, protocol
 from orbit.wave.broker.fold import STICKY
 from orbit.wave.broker.publish import open_journal, publishing
+from orbit.wave.broker.truth import Observation
 from orbit.wave.host.hub import Hub
 
-MAX_CHARS = 12_000
+# Well within what can be pasted into every CLI.
+MAX_BYTES = 12_000
 _RETRY_SECONDS = 2
 
 
@@ -59,8 +62,6 @@ def _takes_prompts(session: Session) -> bool:
 
 def deliver(receipt: Receipt, name: str, session: Session, config: Config) -> bool:
     """Type all that an agent has yet to hear. False if this is not the moment."""
-    from orbit.actions.send import NotNow, send
-
     with open_journal(receipt) as journal:
         text, last = letter(journal, name)
         began, failure = time.time(), None
@@ -77,11 +78,17 @@ def deliver(receipt: Receipt, name: str, session: Session, config: Config) -> bo
                 transaction.state.agents[name] = agent._replace(told_seq=max(agent.told_seq, last))
             if failure:
                 transaction.say(messages.question(SUPERVISOR, failure))
-            elif text and agent and agent.status in STICKY and agent.status_at < began:
+            elif (
+                text
+                and agent
+                and agent.observed
+                and agent.status in STICKY
+                and agent.status_at < began
+            ):
                 # Only here is it known exactly when this turn began.
                 detail = {"source": messages.OBSERVER, "turn_began": began}
-                phase = agent.observed_phase
-                transaction.say(messages.status(name, agent.observed, phase=phase, detail=detail))
+                seen = Observation(agent.observed, agent.observed_phase, agent.observed_message)
+                transaction.say(messages.status(name, **seen._asdict(), detail=detail))
     return True
 
 
@@ -94,13 +101,14 @@ def letter(journal: Journal, name: str) -> tuple[str, int]:
     last = agent.told_seq
     entries = journal.entries(last, inbox=name)
     for entry in entries:
-        part = _part(entry["message"], verified=agent.status == "verified")
-        if len(part) > MAX_CHARS:
-            part = f"{part[:MAX_CHARS]}…\n(The rest is in your inbox, after {entry['seq'] - 1}.)"
-        if parts and part and sum(map(len, parts)) + len(part) > MAX_CHARS:
+        part = plain(_part(entry["message"], verified=agent.status == "verified"))
+        if len(part.encode()) > MAX_BYTES:
+            start = part.encode()[:MAX_BYTES].decode(errors="ignore")
+            part = f"{start}…\n(Read your inbox since {entry['seq'] - 1} for the rest.)"
+        if parts and part and len("\n\n".join((*parts, part)).encode()) > MAX_BYTES:
             break
         parts, last = parts + [part] * bool(part), entry["seq"]
-    return plain("\n\n".join(parts)), last if entries else agent.mail_seq
+    return "\n\n".join(parts), last if entries else agent.mail_seq
 
 
 def _part(message: Json, verified: bool) -> str:

@@ -28,7 +28,6 @@ class Observer:
         self._snapshot: Snapshot | None = None
         self._changed = asyncio.Event()
         self._missing_since: dict[str, float] = {}
-        self._said: dict[str, str | None] = {}
 
     async def run(self) -> None:
         loop = asyncio.get_running_loop()
@@ -82,7 +81,7 @@ class Observer:
     def _report(self, name: str, agent: Agent, session: Session | None) -> None:
         seen, now = truth.observe(session), time.time()
         same = (seen.status, seen.phase) == (agent.observed, agent.observed_phase)
-        if same and self._said.setdefault(name, seen.message) == seen.message:
+        if same and agent.observed_message == seen.message:
             return
         detail: Json = {"source": messages.OBSERVER}
         if session and session.status.reason:
@@ -99,7 +98,6 @@ class Observer:
             # Someone has replied in the pane itself.
             if asked and by_hand and asked.latest_at < detail.get("turn_began", 0):
                 transaction.state.questions.drop(name)
-        self._said[name] = seen.message
 
     def _remember(self, name: str, session_id: str) -> None:
         """After a crash, `start` resumes the conversation that the pane held last."""

@@ -15,7 +15,6 @@ from orbit.errors import OrbitError
 from orbit.git.layout import checkout_around
 from orbit.records import waves
 from orbit.wave.mcp.coordination import Publishing, Reading
-from orbit.wave.mcp.orchestration import Lifecycle, Verdicts
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -30,7 +29,11 @@ def build(directory: str) -> MCPServer[Any]:
     checkout, place = checkout_around(directory), waves.find(directory)
     # A wave's agent calls its tools without being asked, so it gets none that reach further.
     if not (place and checkout and checkout.is_linked and place.identity != waves.SUPERVISOR):
-        groups += [(Verdicts(directory), _ADDS), (Lifecycle(directory), _CHANGES)]
+        from orbit.wave.mcp.orchestration import Lifecycle, Verdicts
+        from orbit.wave.mcp.sessions import Sessions
+
+        groups.append((Sessions(), _READS))
+        groups += [(Verdicts(directory), _ADDS), (Lifecycle(directory), _CHANGES)] * bool(checkout)
     tools = {
         name: (getattr(group, name), annotations)
         for group, annotations in groups

@@ -1,0 +1,1 @@
+"""The wave dashboard. It only observes."""
