@@ -1,8 +1,12 @@
 """Drive a wave through its commands, with real agents or with a stand-in CLI."""
 
+import contextlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from signal import SIGKILL, SIGSTOP
+
+import psutil
 
 from lab.sandbox import Sandbox
 from lab.waiting import eventually
@@ -63,6 +67,15 @@ class Wave:
         log = self.sandbox.home / f"heard-{Path(worktree).name}"
         eventually(lambda: log.exists() and text in log.read_text(), explain=self.screens)
         return log.read_text()
+
+    def crash(self) -> None:
+        """Kill every process of the sandbox with no warning, as a power cut would."""
+        while running := self.sandbox.processes():
+            for signal in (SIGSTOP, SIGKILL):
+                for process in running:
+                    with contextlib.suppress(psutil.Error):
+                        process.send_signal(signal)
+        (self.sandbox.root / "terminals").unlink(missing_ok=True)
 
     def screens(self) -> str:
         panes = self.tmux("list-panes", "-a", "-F", "#D").split()

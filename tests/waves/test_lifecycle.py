@@ -108,8 +108,7 @@ def test_two_repositories_of_one_name_run_at_once_and_a_crash_costs_nothing(sand
     assert "Repaired" in wave.run("start").stdout
     assert "no stale wave" in wave.run("purge", "--stale").stdout
 
-    for process in sandbox.processes():
-        process.kill()
+    wave.crash()
     shutil.rmtree(second)
     assert wave.status()["status"] == "stopped"
     assert "use `orbit wave add`" in wave.refused("start", "--branches", "feat/z")

@@ -65,6 +65,12 @@ def delete_if_contained(repo: str, branch: str, others: list[str]) -> bool:
     return attempt(repo, "branch", "--delete", "--force", "--", branch) is not None
 
 
+def delete_if_unused(repo: str, branch: str) -> None:
+    """Undo the making of a branch from HEAD, unless it has moved since."""
+    if tip(repo, branch) == commit_of(repo, "HEAD"):
+        attempt(repo, "branch", "--delete", "--force", "--", branch)
+
+
 def rebase(worktree: str, onto: str) -> None:
     """Rebase the worktree's branch, or leave it exactly as it was."""
     target = ref(onto) if tip(worktree, onto) else f"refs/remotes/origin/{onto}"

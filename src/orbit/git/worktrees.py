@@ -78,8 +78,8 @@ def create(repo: str, path: str, branch: str) -> Checkout:
     except BaseException:
         # git keeps the branch, and after a failed post-checkout hook the worktree as well.
         attempt(repo, "worktree", "remove", "--", path)
-        if is_new and branches.tip(repo, branch) == branches.commit_of(repo, "HEAD"):
-            attempt(repo, "branch", "--delete", "--force", "--", branch)
+        if is_new:
+            branches.delete_if_unused(repo, branch)
         raise
     checkout = checkout_at(path)
     assert checkout

@@ -16,7 +16,7 @@ def tool_arguments(server: ToolServer) -> list[str]:
         "command": server.program,
         "args": server.args,
         "env": server.env,
-        # Otherwise the first prompt is sent before the server is up, and without its tools.
+        # Otherwise the model sees the tools only after it has searched for them.
         "alwaysLoad": True,
     }
     allowed = ",".join(f"mcp__{server.name}__{tool}" for tool in server.tools)

@@ -52,7 +52,7 @@ def winding_down() -> Iterator[tuple[Context, Receipt | None]]:
     except OrbitError as error:
         warn(str(error))
         context = Context(repo, Loaded(WaveConfig(), [], {}, frozenset()), Config(), warn)
-    with locked(repo.common_dir):
+    with locked(repo.common_dir, warn):
         place = waves.find()
         yield context, place.receipt if place else None
 

@@ -8,6 +8,7 @@ from typing import Literal
 
 from orbit.cli.wave import asking, choosing, session
 from orbit.errors import OrbitError, UsageError
+from orbit.git import branches
 from orbit.records import waves
 from orbit.records.waves import Receipt
 from orbit.text import plural
@@ -25,7 +26,7 @@ def start(arguments: Namespace) -> int:
     context = session.open_context(offer_trust=not (arguments.dry_run or arguments.unattended))
     if arguments.unattended and not context.config.broker.enabled:
         raise OrbitError("--unattended needs the broker; set `enabled = true` under [broker]")
-    with locked(context.repo.common_dir):
+    with locked(context.repo.common_dir, context.warn):
         place = waves.find()
         receipt = _again(context, place.receipt, arguments) if place else _fresh(context, arguments)
     if arguments.dry_run:
@@ -51,10 +52,16 @@ def _fresh(context: Context, arguments: Namespace) -> Receipt:
     wanted = choosing.with_clis(context, wanted, may_ask and (not named or bool(named[0].spec)))
     members = plan.members(context, wanted, ())
     mode = _mode(context, arguments, may_ask and not (arguments.detach or arguments.dry_run))
+    target = branches.default(context.repo.top)
+    bases = {member.base_branch for member in members} - {None, target}
+    if mode == "supervisor" and bases:
+        context.warn(f"new branches start from {bases.pop()}, but will be merged into {target}")
     if arguments.dry_run:
         receipt = opening.draft(context, members, mode)
         asking.say(_plan_lines(receipt, "Would start"))
         return receipt
+    if asking.has_terminal():
+        asking.say(f"Starting {plural(len(members), 'agent')}…")
     receipt = opening.create(context, members, mode, arguments.rebase)
     asking.say(_plan_lines(receipt, "Started"))
     return receipt

@@ -29,12 +29,17 @@ class Context(NamedTuple):
 
 
 @contextmanager
-def locked(subject: str) -> Iterator[None]:
+def locked(subject: str, warn: Callable[[str], None] | None = None) -> Iterator[None]:
     """Wait for other orbits that are changing `subject`, most often a repository's git dir."""
     name = hashlib.sha256(os.fsencode(subject)).hexdigest()[:16]
     lock = create_private(paths.state("locks", name))
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            if warn:
+                warn("waiting for another `orbit wave` command in this repository")
+            fcntl.flock(lock, fcntl.LOCK_EX)
         yield
     finally:
         os.close(lock)

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 from orbit.actions.ready import wait_ready
+from orbit.actions.send import send
 from orbit.actions.start import start
 from orbit.agents.contract.coordination import ToolServer, coordinator
 from orbit.errors import OrbitError
@@ -111,8 +112,9 @@ def _settle(context: Context, receipt: Receipt, member: Member) -> str | None:
         if program.agent:
             _settle_known(context, receipt, member, held)
         elif held:
-            typing_in.deliver(member.pane, held, program.settings.submit_delay_ms / 1000)
+            # There is no telling whether it arrived, so it is never typed twice.
             _note(receipt, member, None, None)
+            typing_in.deliver(member.pane, held, program.settings.submit_delay_ms / 1000)
     except OrbitError as error:
         pane = panes.find_pane(member.pane)
         if pane and running.has_exited(pane) and pane.tags["phase"] != "exit 0":
@@ -127,10 +129,9 @@ def _settle_known(context: Context, receipt: Receipt, member: Member, held: str 
     row = wait_ready(member.pane, context.orbit, READY_SECONDS)
     assert row
     if row.status.reason == "dialog":
-        raise OrbitError(f"{member.cli} waits for you: {row.status.waiting_for}")
+        then = "; then run `orbit wave start` to send its first prompt" if held else ""
+        raise OrbitError(f"{member.cli} waits for your answer to: {row.status.waiting_for}{then}")
     _note(receipt, member, row.id, member.pending_boot_prompt)
     if held:
-        from orbit.actions.send import send
-
         send(row, held, context.orbit)
         _note(receipt, member, row.id, None)

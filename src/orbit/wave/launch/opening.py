@@ -17,6 +17,7 @@ from orbit.tmux import panes, server
 from orbit.wave.kit import files
 from orbit.wave.launch import clis, closing, crew, hosting, running, stage, workspaces
 from orbit.wave.launch.context import Context, locked
+from orbit.wave.launch.running import Running
 
 
 def draft(
@@ -78,11 +79,7 @@ def revive(context: Context, receipt: Receipt) -> Receipt:
     """Carry on with a wave: after a pause, a stop or a crash, or with a part of it missing."""
     name, found = receipt.session_name, running.look(receipt)
     stopped = running.state(receipt, found) == "stopped"
-    unstarted = [
-        member
-        for member in receipt.worktrees
-        if stopped or ((pane := found.agents.get(member.agent_id)) and not pane.tags["phase"])
-    ]
+    unstarted = receipt.worktrees if stopped else _never_started(receipt, found)
     files.hide(context.repo)
     for member in unstarted:
         clis.resolve(member.cli, context.loaded, context.orbit)
@@ -97,8 +94,7 @@ def revive(context: Context, receipt: Receipt) -> Receipt:
         raise
     # From here a failure is one agent's, and the others keep their conversations open.
     crew.launch(context, built, _as_saved(name, unstarted), resume=True)
-    owed = [one for one in built.worktrees if one.pane and one.pending_boot_prompt]
-    crew.settle(context, built, _as_saved(name, [*unstarted, *owed]))
+    crew.settle(context, built, _as_saved(name, [*unstarted, *_owed_a_prompt(receipt, found)]))
     return _saved(name)
 
 
@@ -109,8 +105,23 @@ def is_whole(receipt: Receipt) -> bool:
         running.state(receipt, found) == "active"
         and (not receipt.broker_port or hosting.answers(receipt))
         and (bool(found.dashboard) or not stage.wants_dashboard(receipt))
-        and all(pane.tags["phase"] for pane in found.agents.values())
+        and not _never_started(receipt, found)
+        and not _owed_a_prompt(receipt, found)
     )
+
+
+def _never_started(receipt: Receipt, found: Running) -> list[Member]:
+    """The agents of a launch that was killed after it had made their panes."""
+    return [
+        member
+        for member in receipt.worktrees
+        if (pane := found.agents.get(member.agent_id)) and not pane.tags["phase"]
+    ]
+
+
+def _owed_a_prompt(receipt: Receipt, found: Running) -> list[Member]:
+    alive = {name for name, pane in found.agents.items() if not running.has_exited(pane)}
+    return [one for one in receipt.worktrees if one.pending_boot_prompt and one.agent_id in alive]
 
 
 def _run(context: Context, receipt: Receipt, members: Sequence[Member]) -> Receipt:
@@ -162,6 +173,7 @@ def _undone_on_failure(
             else:
                 removal.discard_unused(receipt.repo_path, member.worktree_path)
             if member.branch_created:
+                branches.delete_if_unused(receipt.repo_path, member.branch)
                 for line in workspaces.drop_branch(receipt, member):
                     context.warn(line)
         raise

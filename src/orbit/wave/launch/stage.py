@@ -5,6 +5,7 @@ import time
 from collections.abc import Collection
 
 from orbit import processes
+from orbit.actions.resume import is_at_prompt
 from orbit.agents.contract.launch import clean_environment
 from orbit.errors import OrbitError
 from orbit.records import waves
@@ -39,11 +40,11 @@ def build(context: Context, receipt: Receipt, starting: Collection[str]) -> Rece
         receipt = _readdress(context, receipt, found)
     needs_dashboard = awake and wants_dashboard(receipt) and not found.dashboard
     receipt = _make_panes(receipt, starting, needs_dashboard)
+    if needs_dashboard and receipt.dashboard_pane:
+        hosting.run_verb(receipt.dashboard_pane, receipt, "__dashboard", DASHBOARD_ROLE)
     publish(context, receipt)
     if needs_host and receipt.broker_port:
         hosting.start(receipt, _grid_panes(receipt)[0])
-    if needs_dashboard and receipt.dashboard_pane:
-        hosting.run_verb(receipt.dashboard_pane, receipt, "__dashboard", DASHBOARD_ROLE)
     return receipt
 
 
@@ -95,7 +96,7 @@ def _make_panes(receipt: Receipt, starting: Collection[str], needs_dashboard: bo
         old = found.agents.get(member.agent_id)
         placed[member.agent_id] = old.id if old else None
         # The shell that an agent left may be running something of the user's. That pane stays.
-        if member.agent_id in starting and (not old or processes.descendants(old.pid)):
+        if member.agent_id in starting and (not old or not is_at_prompt(old)):
             placed[member.agent_id] = new_pane(member.worktree_path)
 
     def note(saved: Receipt) -> Receipt:

@@ -20,9 +20,11 @@ def run(arguments: Namespace) -> int:
     from orbit.wave.launch.context import locked
 
     context = session.open_context(offer_trust=True)
-    with locked(context.repo.common_dir):
+    with locked(context.repo.common_dir, context.warn):
         receipt = waves.require().receipt
-        if running.state(receipt, running.look(receipt)) == "stopped":
+        stopped = running.state(receipt, running.look(receipt)) == "stopped"
+        # A wave that has lost its last agent may have no pane left, and nothing to start.
+        if stopped and (receipt.worktrees or receipt.status == "stopped"):
             raise OrbitError(f"{receipt.session_name} is stopped; run `orbit wave start` first")
         if arguments.from_spec is None:
             wanted = [plan.from_word(arguments.branch, arguments.cli, arguments.task)]
