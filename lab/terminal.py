@@ -34,7 +34,11 @@ class Terminal:
     @property
     def exit_code(self) -> int | None:
         """None while the program runs."""
-        status = self.format("#{pane_dead_status}")
+        dead, _, status = self.format("#{pane_dead}:#{pane_dead_status}").partition(":")
+        if dead == "1" and not status:
+            # tmux 3.3a can miss a child's exit. Another child's makes it collect both.
+            self.tmux("run-shell", "true")
+            status = self.format("#{pane_dead_status}")
         return int(status) if status else None
 
     def screen(self, colour: bool = False) -> str:

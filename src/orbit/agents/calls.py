@@ -5,8 +5,9 @@ import re
 import shlex
 from typing import Any
 
-_EXACT = ("command", "cmd", "fullCommandText", "plan", "question", "message")
-_SUBJECTS = ("file_path", "notebook_path", "fileName", "path", "url", "pattern", "query", "summary")
+_EXACT = ("command", "cmd", "fullCommandText", "plan", "question")
+_OWN_WORDS = {"ask_user": "message", "exit_plan_mode": "summary"}
+_SUBJECTS = ("file_path", "notebook_path", "fileName", "path", "url", "pattern", "query")
 # The path ends at a line break, whether that is raw or still escaped inside JSON or a script.
 _PATCHED = re.compile(r"\*\*\* (?:Add|Update|Delete) File: (.+?)(?:\n|\\n)")
 
@@ -28,7 +29,7 @@ def describe(name: str, arguments: bytes) -> str:
         return f"{name} {', '.join(files)}" if files else str(value) or name
     if isinstance(questions := value.get("questions"), list):
         return "\n".join(describe(name, json.dumps(question).encode()) for question in questions)
-    for key in _EXACT:
+    for key in (_OWN_WORDS.get(name), *_EXACT):
         if isinstance(words := value.get(key), list):
             return shlex.join(map(str, words))
         if words and isinstance(words, str):

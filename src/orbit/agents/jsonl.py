@@ -5,13 +5,15 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from io import BufferedIOBase, BytesIO
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
 
 from orbit.files import open_regular
 
 T = TypeVar("T")
+# A number of tokens. A line with one out of this range is damaged.
+Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 
 CHUNK_BYTES = 256 << 10
 MAX_LINE_BYTES = 128 << 20

@@ -64,7 +64,7 @@ class Signals:
 def _set_aside(look: Look, session_id: str, pid: int) -> None:
     """After `/new`, some agents keep the earlier session open. At rest, it is a dormant row."""
     row = look.rows[session_id]
-    if row.status.state is State.FINISHED or row.status.reason == "error":
+    if row.status.state is State.FINISHED or row.status.reason in ("error", "plan"):
         if row.path:
             look.rows[session_id] = row._replace(status=Status(pid=pid))
         else:

@@ -87,6 +87,10 @@ def _blocked(base: Status, reason: Reason, text: str = "", since: float | None =
 def _at_rest(base: Status, signal: Signal, details: Details) -> Status:
     if details.ending == "failed":
         return _blocked(base, "error", details.error, details.at)
+    plan = next((call for call in details.calls if call.asks == "plan"), None)
+    if plan and details.ending == "finished":
+        # A dialog offers it after the turn. Closing that without an answer leaves no trace.
+        return _blocked(base._replace(source="guess from transcript"), "plan", plan.text, plan.at)
     return base._replace(state=State.FINISHED, since=details.at or signal.opened)
 
 
@@ -105,7 +109,10 @@ def _from_transcript(
     now: float,
     has_started: Callable[[Call], bool],
 ) -> Verdict:
-    for call in calls:
+    for call in calls if details.ending != "finished" or details.subagent_at else ():
+        if call.asks and signal.approvals_unseen and now - call.at <= HELD_AFTER:
+            # Such an agent may yet refuse the call itself, without asking anyone.
+            return Verdict(base, provisional=True)
         if call.asks:
             return Verdict(_blocked(base, call.asks, call.text, call.at))
     gated = [call for call in calls if call.gated] if signal.approvals_unseen else []

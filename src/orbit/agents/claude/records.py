@@ -4,7 +4,7 @@ import re
 
 from msgspec import Raw, Struct
 
-from orbit.agents.jsonl import decoder
+from orbit.agents.jsonl import Count, decoder
 
 INTERRUPTED = "[Request interrupted by user"
 _NOT_PROMPTS = (
@@ -24,10 +24,10 @@ _COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
 
 
 class Usage(Struct, gc=False):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_input_tokens: int = 0
-    cache_creation_input_tokens: int = 0
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    cache_creation_input_tokens: Count = 0
 
 
 class Block(Struct, gc=False):

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Raw, Struct
 
-from orbit.agents.jsonl import decoder
+from orbit.agents.jsonl import Count, decoder
 
 _INJECTED = re.compile(
     r"\s*(# AGENTS\.md instructions|<(environment_context|user_instructions|turn_aborted"
@@ -19,25 +19,26 @@ class Text(Struct, gc=False):
 class Item(Struct, gc=False):
     type: str = ""
     content: list[Text] | str | None = None
+    text: str = ""
 
 
 class Usage(Struct, gc=False):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cached_input_tokens: int = 0
-    cache_write_input_tokens: int = 0
-    total_tokens: int = 0
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cached_input_tokens: Count = 0
+    cache_write_input_tokens: Count = 0
+    total_tokens: Count = 0
 
 
 class Counts(Struct, gc=False):
     total_token_usage: Usage | None = None
     last_token_usage: Usage | None = None
-    model_context_window: int | None = None
+    model_context_window: Count | None = None
 
 
 class Limit(Struct, gc=False):
     used_percent: float = 0
-    window_minutes: int | None = None
+    window_minutes: Count | None = None
 
 
 class Limits(Struct, gc=False):

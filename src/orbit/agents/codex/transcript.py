@@ -31,6 +31,8 @@ class Rollout(Transcript):
     has_header: bool = False
     forked_from: str = ""
     turn: str = ""
+    # Proposed in this turn. The TUI asks about it once the turn is over.
+    plan: str = ""
     never_asks: bool = False
     # Messages are logged twice: as events, and as items that also carry injected context.
     has_events: bool = False
@@ -130,7 +132,11 @@ class Rollout(Transcript):
             self.has_events = True
             if not self.turn:
                 self.ending = "open" if role == "user" else "finished"
+        elif kind == "Plan" and event.item:
+            self.plan = event.item.text
+            self.say("assistant", self.plan, said)
         elif kind == "task_started":
+            self.plan = ""
             self.turn, self.turn_has_records, self.turn_counts = event.turn_id or "?", False, []
             self.end("open")
         elif kind == "task_complete":
@@ -138,6 +144,8 @@ class Rollout(Transcript):
                 self.end("failed", _reason(error if isinstance(error, str) else error.message))
             else:
                 self.end("finished")
+                if self.plan:
+                    self.calls["plan"] = OpenCall(at, "plan", self.plan.encode(), "plan")
         elif kind == "turn_aborted":
             self.end("interrupted")
         else:

@@ -23,8 +23,14 @@ class Walk:
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
-            self.problems.append(f"cannot read {folder}: {error.strerror}")
+            self.refused(folder, error)
             return []
+
+    def refused(self, path: str, error: OSError) -> None:
+        """Note what bars the way to `path`, so that it is named once and not for each file."""
+        while not os.path.lexists(path) and path != "/":
+            path = os.path.dirname(path)
+        self.problems.append(f"cannot read {path}: {error.strerror}")
 
 
 class Store(Protocol):

@@ -2,16 +2,16 @@
 
 from msgspec import Raw, Struct
 
-from orbit.agents.jsonl import decoder
+from orbit.agents.jsonl import Count, decoder
 
 
 class Usage(Struct, gc=False, rename="camel"):
     model: str = ""
-    input_tokens: int = 0
-    output_tokens: int = 0
-    cache_read_tokens: int = 0
-    cache_write_tokens: int = 0
-    max_prompt_tokens: int | None = None
+    input_tokens: Count = 0
+    output_tokens: Count = 0
+    cache_read_tokens: Count = 0
+    cache_write_tokens: Count = 0
+    max_prompt_tokens: Count | None = None
 
 
 class ModelTotal(Struct, gc=False):

@@ -134,6 +134,9 @@ def _write(db: sqlite3.Connection, session: str, ledger: Ledger, scratch: set[st
         path,
     )
     db.execute("REPLACE INTO sessions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    if cwd in scratch:
+        # An agent that cannot be told to keep no record would keep others' text in the index.
+        db.execute("DELETE FROM prose WHERE session = ?", (session,))
     details = _details(parts, conversations[::-1])
     db.execute("REPLACE INTO details VALUES (?, ?)", (session, msgspec.json.encode(details)))
 

@@ -50,6 +50,9 @@ def index_files(database: Database, jobs: Iterable[Job]) -> None:
                 if len(reading.parts) == 1:
                     fresh[reading.job.path] = reading.parts[0][0]
         merge(db, touched, fresh)
+    if any(reading.before and not reading.after for reading in readings):
+        # The log would go on holding the text of a transcript that the user has deleted.
+        database.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def _row(db: sqlite3.Connection, path: str) -> FileRow | None:

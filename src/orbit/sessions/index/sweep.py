@@ -45,7 +45,7 @@ def _changed(agent: str, paths: Iterable[str], known: dict[str, Stamp], walk: Wa
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:
-            walk.problems.append(f"cannot read {_culprit(path)}: {error.strerror}")
+            walk.refused(path, error)
             continue
         now, before = (status.st_size, status.st_mtime_ns, status.st_ino), known.pop(path, None)
         if now == before:
@@ -56,13 +56,6 @@ def _changed(agent: str, paths: Iterable[str], known: dict[str, Stamp], walk: Wa
         appended = before and before[2] == now[2] and before[0] < now[0]
         jobs.append(Job(agent, path, now, now[0] - before[0] if before and appended else now[0]))
     return jobs
-
-
-def _culprit(path: str) -> str:
-    """The folder that bars the way to `path`, so that it is named once and not for each file."""
-    while not os.path.lexists(path) and path != "/":
-        path = os.path.dirname(path)
-    return path
 
 
 def _is_text(path: str) -> bool:

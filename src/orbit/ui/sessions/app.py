@@ -23,6 +23,7 @@ from orbit.sessions.filters import Filter
 from orbit.sessions.index.details import Details, details_of
 from orbit.sessions.view import View, grouped
 from orbit.ui import theme
+from orbit.ui.input.messages import TerminalReply
 from orbit.ui.keys import BINDINGS, Keymap
 from orbit.ui.sessions import browsing, features
 from orbit.ui.sessions.detail import Detail
@@ -73,10 +74,18 @@ class Dashboard(ThemedApp[Afterwards]):
         # The sessions in the list, in its order.
         self.shown: Sequence[Session] = ()
         self.last_key_at = 0.0
+        # The pane that the live pane is passing keys to.
+        self.driven_pane: str | None = None
+        # The terminal is lent to another program.
+        self.is_suspended = False
         self.handlers: dict[str, Callable[[], object]] = {}
         # Called on the event loop. A selection listener also hears when its row's content changes.
         self.on_snapshot: list[Callable[[Snapshot], object]] = []
         self.on_selection: list[Callable[[Session | None], object]] = []
+        # Called once `shown` has changed.
+        self.on_listed: list[Callable[[], object]] = []
+        # Called with each answer that the terminal gives to a query.
+        self.on_reply: list[Callable[[str], object]] = []
         # Asked in turn on Esc, until one returns that it had something to clear.
         self.on_back: list[Callable[[], bool]] = []
         # Called as the dashboard closes.
@@ -98,7 +107,7 @@ class Dashboard(ThemedApp[Afterwards]):
     @property
     def is_browsing(self) -> bool:
         """Whether keys are commands: no prompt, dialog, form or live pane is taking them."""
-        return self._owns_keys and not self.footer.prompt
+        return self._owns_keys and not (self.footer.prompt or self.grab or self.is_suspended)
 
     def handle(self, **handlers: Callable[[], object]) -> None:
         """Give actions of the key table their handlers.
@@ -193,6 +202,8 @@ class Dashboard(ThemedApp[Afterwards]):
         self.header.set_shown(len(self.shown))
         self.sessions_panel.border_title = Content(listing.title())
         self.sessions_panel.border_subtitle = listing.subtitle()
+        for listener in self.on_listed:
+            listener()
 
     # Textual's side.
 
@@ -205,6 +216,15 @@ class Dashboard(ThemedApp[Afterwards]):
         browsing.install(self)
         self._take(self.feed.first())
         self.set_focus(self.list)
+        self.app_suspend_signal.subscribe(self, lambda _: self._lend(True), immediate=True)
+        self.app_resume_signal.subscribe(self, lambda _: self._lend(False), immediate=True)
+
+    def _lend(self, lent: bool) -> None:
+        self.is_suspended = lent
+
+    def on_terminal_reply(self, reply: TerminalReply) -> None:
+        for listener in self.on_reply:
+            listener(reply.text)
 
     def on_ready(self) -> None:
         self._install_features()

@@ -45,7 +45,7 @@ class Footer(LinesWidget):
 
     def draw(self, width: int, height: int) -> list[Strip]:
         if self.prompt:
-            ends = _hint_spans([("⏎", "done"), ("esc", "cancel")])
+            ends = _hint_spans([("⏎", "done"), ("esc", "cancel"), *self.prompt.hints])
             return [self._prompt_line(self.prompt, width), line(ends, width)]
         hints, fixed = self.hints[:], _hint_spans(self.fixed_hints)
         while hints and span_width(_hint_spans(hints) + fixed) > width:

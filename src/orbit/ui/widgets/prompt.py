@@ -1,7 +1,7 @@
 """A one-line prompt. It is edited in the app's own turn, so keys typed ahead stay in order."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from textual import events
 
@@ -17,6 +17,8 @@ class Prompt:
     on_change: Callable[[str], object] = lambda _: None
     on_submit: Callable[[str], object] = lambda _: None
     on_cancel: Callable[[], object] = lambda: None
+    # More keys and their words, for the footer.
+    hints: list[tuple[str, str]] = field(default_factory=list)
     # The text after the cursor.
     tail: str = ""
 

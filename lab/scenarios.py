@@ -1,0 +1,260 @@
+"""What a user does to an agent, and the state that its row must show at each step."""
+
+import json
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab.agents import MANNERS, RunningAgent
+from lab.sandbox import Sandbox
+from lab.waiting import eventually
+from orbit.config.settings import Config
+from orbit.model import Session, State
+from orbit.sessions.monitor import Monitor
+
+ALL = tuple(MANNERS)
+CODEX_PLANS = "Plan mode ("
+BLOCKED, WORKING, FINISHED = State.NEEDS_ATTENTION, State.WORKING, State.FINISHED
+
+
+class Watcher:
+    """Follows the one live session in a sandbox, as the dashboard would. This process's
+    environment has to be the sandbox's."""
+
+    def __init__(self, sandbox: Sandbox, name: str, agent: RunningAgent) -> None:
+        self.sandbox, self.name, self.agent = sandbox, name, agent
+        self.rows: tuple[Session, ...] = ()
+        # Each step that was checked, and how long after the screen showed it the row did.
+        self.checked: list[tuple[str, float]] = []
+        # What the row has asked for attention with, since this was last emptied.
+        self.alarms: set[str | None] = set()
+        self._monitor = Monitor(Config(), streaming=True)
+        self._thread = threading.Thread(target=self._follow, daemon=True)
+
+    def __enter__(self) -> "Watcher":
+        self._thread.start()
+        eventually(lambda: self.live and self.live.status.state is FINISHED, explain=self._explain)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._monitor.stop()
+        self._thread.join()
+
+    def _follow(self) -> None:
+        with self._monitor:
+            for snapshot in self._monitor.stream():
+                self.rows = snapshot.sessions
+                self.alarms |= {r.status.reason for r in self.rows if r.status.state is BLOCKED}
+
+    def _explain(self) -> str:
+        return "\n".join([*map(str, self.rows), self.agent.terminal.screen()])
+
+    @property
+    def live(self) -> Session | None:
+        return next((row for row in self.rows if row.status.running), None)
+
+    def until(self, step: str, condition: Callable[[], object]) -> None:
+        start = time.monotonic()
+        eventually(condition, 40, lambda: f"{step}\n{self._explain()}", interval=0.01)
+        self.checked.append((step, time.monotonic() - start))
+
+    def expect(self, step: str, state: State, reason: str | None = None, text: str = "") -> None:
+        def holds() -> bool:
+            status = row.status if (row := self.live) else None
+            return bool(
+                status
+                and (status.state, status.reason) == (state, reason)
+                and text in (status.waiting_for or "")
+                and (state is not BLOCKED or time.time() >= status.since > time.time() - 60)
+            )
+
+        self.until(step, holds)
+
+    def say(self, prompt: str) -> None:
+        self.agent.say(prompt)
+        self.until("prompt", lambda: self.live and self.live.last_prompt == prompt)
+        self.checked.pop()
+
+    def press_until(self, key: str, done: Callable[[], object]) -> None:
+        """A CLI ignores keys for a moment after it draws a dialog, and some want Esc twice."""
+
+        def pressed() -> bool:
+            self.agent.terminal.press(key)
+            deadline = time.monotonic() + 0.7
+            while not done() and time.monotonic() < deadline:
+                time.sleep(0.01)
+            return bool(done())
+
+        eventually(pressed, explain=self._explain, interval=0)
+
+    def dismiss(self, key: str, dialog: str) -> None:
+        self.press_until(key, lambda: dialog not in self.agent.terminal.screen())
+
+    def ask_to_run(self, command: str) -> None:
+        self.say(f"RUN: {command}")
+        self.agent.wait_for_permission_prompt()
+        self.expect("permission prompt", BLOCKED, "permission", command)
+        assert self.live.status.waiting_for == command
+        # Only embedded Codex leaves orbit to work this out.
+        assert self.live.status.is_guess == (
+            self.name == "codex" and self.live.status.where != "orbit"
+        )
+
+
+def a_plain_turn(it: Watcher) -> None:
+    it.alarms.clear()
+    it.say("SLOW: 1")
+    it.expect("turn begins", WORKING)
+    it.expect("turn ends", FINISHED)
+    assert not it.alarms
+
+
+def approving_a_slow_tool(it: Watcher) -> None:
+    gate = Path(it.live.cwd, f"gate-{len(it.checked)}")
+    os.mkfifo(gate)
+    it.ask_to_run(f"touch approved; cat {gate.name}")
+    it.dismiss(it.agent.manner.approve, it.agent.manner.asks_permission)
+    it.expect("approval", WORKING)
+    it.alarms.clear()
+    # This opens only once the tool has the other end, so it is still running here.
+    with gate.open("w"):
+        assert it.sandbox.row(it.live.id)["state"] == WORKING
+    it.expect("tool ends", FINISHED)
+    assert not it.alarms
+
+
+def denying(it: Watcher) -> None:
+    it.ask_to_run("touch denied")
+    it.dismiss("4" if it.name == "claude" else "Escape", it.agent.manner.asks_permission)
+    it.expect("denial", FINISHED)
+
+
+def interrupting_a_tool(it: Watcher) -> None:
+    it.ask_to_run("touch interrupted; sleep 600")
+    it.dismiss(it.agent.manner.approve, it.agent.manner.asks_permission)
+    it.expect("approval", WORKING)
+    it.press_until("Escape", lambda: it.live.status.state is FINISHED)
+
+
+def a_question(it: Watcher) -> None:
+    options = [{"label": label, "description": label} for label in ("Red", "Blue")]
+    codex = {"questions": [{"id": "c", "header": "C", "question": "Tint?", "options": options}]}
+    schema = {"properties": {"c": {"type": "string", "enum": ["Red", "Blue"]}}}
+    prompt, dialog = {
+        "claude": ("ASK: Tint?", "enter to select"),
+        "copilot": (
+            f"TOOL: ask_user {json.dumps({'message': 'Tint?', 'requestedSchema': schema})}",
+            "enter accept",
+        ),
+    }.get(it.name, (f"TOOL: message_user.request_user_input {json.dumps(codex)}", "to submit"))
+    if it.name.startswith("codex"):
+        it.press_until("BTab", lambda: CODEX_PLANS in it.agent.terminal.screen())
+    it.say(prompt)
+    it.agent.terminal.wait_for(dialog)
+    it.expect("question", BLOCKED, "question", "Tint?")
+    it.dismiss("Enter", dialog)
+    it.expect("answer", FINISHED)
+    if it.name.startswith("codex"):
+        it.press_until("BTab", lambda: CODEX_PLANS not in it.agent.terminal.screen())
+
+
+def a_plan(it: Watcher) -> None:
+    mode, prompt, dialog = {
+        "claude": ("plan mode on", "TOOL: ExitPlanMode {}", "Exit plan mode?"),
+        "copilot": ("· Plan ·", 'Plan\nTOOL: exit_plan_mode {"summary": "Do it"}', "Accept plan"),
+    }.get(
+        it.name,
+        (CODEX_PLANS, "SAY: <proposed_plan><br>Do it<br></proposed_plan>", "Implement this"),
+    )
+    it.press_until("BTab", lambda: mode in it.agent.terminal.screen())
+    it.say(prompt)
+    it.agent.terminal.wait_for(dialog)
+    it.expect("plan approval", BLOCKED, "plan", "" if it.name == "claude" else "Do it")
+    # Codex records only a yes.
+    it.dismiss("Enter" if it.name.startswith("codex") else "Escape", dialog)
+    it.expect("answer", FINISHED)
+    usual = {"claude": "manual mode on", "copilot": "· Interactive ·"}.get(it.name, "")
+    if usual not in it.agent.terminal.screen():
+        it.press_until("BTab", lambda: usual in it.agent.terminal.screen())
+
+
+def a_menu(it: Watcher) -> None:
+    it.alarms.clear()
+    it.agent.say("/model")
+    it.agent.terminal.wait_for("Select model")
+    assert it.sandbox.row(it.live.id)["state"] == FINISHED
+    it.dismiss("Escape", "Select model")
+    assert not it.alarms
+
+
+def a_background_subagent(it: Watcher) -> None:
+    """It asks for permission after its parent has replied."""
+    task = "RUN: touch delegated"
+    copilot = {"name": "helper", "description": "Help", "agent_type": "general-purpose"}
+    prompt = {
+        "claude": f"TASK: {task}",
+        "copilot": f"TOOL: task {json.dumps(copilot | {'prompt': task, 'mode': 'background'})}",
+    }.get(it.name, f"TOOL: multi_agent_v1.spawn_agent {json.dumps({'message': task})}")
+    it.say(prompt)
+    it.agent.wait_for_permission_prompt()
+    it.expect("subagent's prompt", BLOCKED, "permission", "touch delegated")
+    assert sum(row.status.running for row in it.rows) == 1
+    it.dismiss(it.agent.manner.approve, it.agent.manner.asks_permission)
+    it.expect("subagent ends", FINISHED)
+
+
+def an_api_error(it: Watcher) -> None:
+    it.say("FAIL: 400")
+    it.expect("API error", BLOCKED, "error", "cripted failure")
+    it.say("SAY: recovered")
+    it.expect("turn ends", FINISHED)
+
+
+def clearing(it: Watcher) -> None:
+    earlier = it.live.id
+    it.agent.say("/clear")
+    it.until(
+        "/clear", lambda: [row.id for row in it.rows if row.status.running] not in ([], [earlier])
+    )
+    it.say("SAY: afresh")
+    it.expect("turn ends", FINISHED)
+    assert it.live.id != earlier
+    # The shared server keeps a session open for a minute after its last terminal leaves it.
+    if it.name != "codex-shared":
+        it.until("/clear", lambda: {r.id: r.status.state for r in it.rows}[earlier] is State.IDLE)
+
+
+def killing(it: Watcher) -> None:
+    it.ask_to_run("touch killed")
+    session = it.live
+    os.kill(session.status.pid, signal.SIGKILL)
+    it.until("kill -9", lambda: not it.live or it.live.status.state is State.SHELL)
+    row = it.sandbox.row(session.id)
+    assert row["state"] in ("idle", "shell")
+    assert (row["waiting_for"], row["last_prompt"]) == (None, "RUN: touch killed")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    play: Callable[[Watcher], None]
+    agents: tuple[str, ...] = ALL
+
+
+# In order, on one session.
+SCENARIOS = (
+    Scenario(a_plain_turn),
+    Scenario(approving_a_slow_tool),
+    Scenario(denying),
+    Scenario(a_question),
+    Scenario(a_plan),
+    Scenario(a_menu, ("claude",)),
+    Scenario(a_background_subagent),
+    Scenario(an_api_error),
+    Scenario(interrupting_a_tool),
+    Scenario(clearing),
+    Scenario(killing),
+)
