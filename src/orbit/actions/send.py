@@ -51,7 +51,7 @@ def send(session: Session, text: str, config: Config, timeout: float = 20.0) -> 
 def check_prompt(text: str) -> str:
     """`text` as it is to be pasted."""
     text = text.replace("\r\n", "\n").strip()
-    if len(text.encode(errors="replace")) > MAX_PROMPT_BYTES:
+    if len(text.replace("\t", "    ").encode(errors="replace")) > MAX_PROMPT_BYTES:
         limit = f"{MAX_PROMPT_BYTES // 1000} kB"
         raise OrbitError(f"a typed prompt is limited to {limit}; put it in a file and name that")
     if not text:

@@ -66,23 +66,29 @@ class Child:
                 if isinstance(message, dict):
                     return message
                 self._note(bytes(line) + b"\n")
-            if self._readable.isdisjoint((self._output, self._errors)):
-                raise Closed
-            self._exchange()
+            self._exchange(_LOOK_EVERY)
+
+    def is_quiet_for(self, seconds: float) -> bool:
+        end = time.monotonic() + seconds
+        while not self._lines and (left := end - time.monotonic()) > 0:
+            self._exchange(left)
+        return not self._lines
 
     def exit_code(self, patience: float) -> int | None:
         with contextlib.suppress(subprocess.TimeoutExpired):
             return self._process.wait(patience)
         return None
 
-    def _exchange(self) -> None:
+    def _exchange(self, patience: float) -> None:
+        if self._readable.isdisjoint((self._output, self._errors)):
+            raise Closed
         if self._hung_up and not self._unsent:
             self._input.close()
         if (left := self.deadline - time.monotonic()) <= 0:
             raise TimedOut
         gone = self._process.poll() is not None
         writable = [self._input] if self._unsent else []
-        wait = 0 if gone else min(left, _LOOK_EVERY)
+        wait = 0 if gone else min(left, patience)
         readable, writable, _ = select.select(self._readable, writable, [], wait)
         if writable:
             try:

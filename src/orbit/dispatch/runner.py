@@ -103,11 +103,11 @@ class Runner:
     def receive(self) -> Message:
         return self._child.receive()
 
-    def hang_up(self) -> None:
-        self._child.hang_up()
+    def is_quiet_for(self, seconds: float) -> bool:
+        return self._child.is_quiet_for(seconds)
 
     def drain(self) -> None:
-        self.hang_up()
+        self._child.hang_up()
         self._child.deadline = time.monotonic() + GRACE
         with contextlib.suppress(Closed, TimedOut):
             while True:
@@ -147,7 +147,10 @@ class Runner:
         if said:
             self._narrator.say("note", said)
         early = f"{self._run.agent} {how} before the task was done"
-        return f"{early}: {one_line(said[-600:], 600)}" if said else early
+        # A stack trace buries the message.
+        lines = said.splitlines()
+        errors = [line for line in lines if re.match(r"\W*\w*error\b", line, re.IGNORECASE)]
+        return f"{early}: {one_line((errors or lines)[-1], 600)}" if said else early
 
     def _too_old(self) -> str:
         """Asked only when the agent never got going, as asking costs a second start-up."""

@@ -4,13 +4,15 @@ import json
 
 from orbit.agents.calls import describe
 from orbit.agents.claude import store
-from orbit.agents.contract.headless import Closed, Failed, Line, Message, Task
+from orbit.agents.contract.headless import Failed, Line, Message, Task
 from orbit.model import Reason
 
 OLDEST = (2, 0, 0)
 TAKES_AN_ID = True
 # A `result` ends one turn, and subagents outlive it. These events say when all is at rest.
 ENVIRONMENT = {"CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS": "1"}
+# The turn that a background task's end starts is announced a moment after that end.
+_WAKES_WITHIN = 1.5
 _REASONS: dict[str, Reason] = {"AskUserQuestion": "question", "ExitPlanMode": "plan"}
 
 
@@ -28,12 +30,8 @@ def arguments(task: Task) -> list[str]:
 def converse(line: Line, task: Task) -> None:
     line.send({"type": "user", "message": {"role": "user", "content": task.prompt}})
     turns = _Turns(line, task)
-    try:
-        while True:
-            turns.handle(line.receive())
-    except Closed:
-        if not turns.at_rest:
-            raise
+    while not turns.are_over():
+        turns.handle(line.receive())
     # An API error has the subtype "success".
     if turns.result.get("is_error"):
         errors = "; ".join(map(str, turns.result.get("errors") or []))
@@ -41,14 +39,27 @@ def converse(line: Line, task: Task) -> None:
 
 
 class _Turns:
+    """One task can take several turns: each subagent or background command that ends starts one.
+
+    The input has to stay open until the last. Without it, approvals are refused in silence.
+    """
+
     def __init__(self, line: Line, task: Task) -> None:
         self.result: Message = {}
-        self.at_rest = False
         self._line = line
         self._task = task
+        self._idle = False
+        self._stopping = False
         self._reports_state = False
-        self._background: list[Message] = []
-        self._calls: dict[str, str] = {}
+        # None until there has been a background task.
+        self._background: list[Message] | None = None
+
+    def are_over(self) -> bool:
+        if not self._idle:
+            return False
+        if self._background is None or self._stopping or self.result.get("is_error"):
+            return True
+        return not self._background and self._line.is_quiet_for(_WAKES_WITHIN)
 
     def handle(self, message: Message) -> None:
         match message.get("type"):
@@ -60,41 +71,33 @@ class _Turns:
                 self._stop_for(message["request"])
             case "result":
                 self.result = message
-                if message.get("is_error") or not (self._reports_state or self._background):
-                    self._rest()
+                self._idle = bool(message.get("is_error")) or not self._reports_state
+                names = [task.get("description") or "a task" for task in self._background or []]
+                if names:
+                    self._line.narrate("note", f"waiting for the background: {', '.join(names)}")
 
     def _system(self, message: Message) -> None:
         match message.get("subtype"):
             case "init":
+                self._idle = False
                 transcript = store.transcript_of(self._task.session, message["cwd"])
                 self._line.opened(self._task.session, transcript)
             case "session_state_changed":
                 self._reports_state = True
-                if message.get("state") == "idle" and self.result:
-                    self._rest()
+                self._idle = message.get("state") == "idle" and bool(self.result or self._stopping)
             case "background_tasks_changed":
                 self._background = message.get("tasks") or []
             case "api_retry":
                 self._line.narrate("note", f"the API failed ({message.get('error')}); retrying")
             case "permission_denied":
-                call = self._calls.get(message["tool_use_id"]) or message["tool_name"]
-                if self.at_rest:
-                    # A background command woke it, and it could not ask with its input closed.
-                    self._line.hand_over("permission", call)
-                else:
-                    self._line.narrate("note", f"refused by your Claude settings: {call}")
-
-    def _rest(self) -> None:
-        self.at_rest = True
-        self._line.hang_up()
+                self._line.narrate("note", f"your settings refused {message.get('tool_name')}")
 
     def _narrate(self, message: Message) -> None:
         for block in message["message"].get("content") or []:
             if block.get("type") == "text":
                 self._line.narrate("reply", block["text"])
             elif block.get("type") == "tool_use":
-                self._calls[block["id"]] = _describe(block["name"], block.get("input"))
-                self._line.narrate("tool", self._calls[block["id"]])
+                self._line.narrate("tool", _describe(block["name"], block.get("input")))
 
     def _stop_for(self, request: Message) -> None:
         if tool := request.get("tool_name"):
@@ -103,6 +106,7 @@ class _Turns:
         else:
             # Such as a question from an MCP server.
             self._line.hand_over("question", request.get("message") or request["subtype"])
+        self._stopping = True
         # A denial would stop only the subagent that asked. This stops them all.
         stop = {"subtype": "interrupt"}
         self._line.send({"type": "control_request", "request_id": "hand-over", "request": stop})

@@ -23,7 +23,9 @@ def arguments(task: Task) -> list[str]:
 def converse(line: Line, task: Task) -> None:
     threads = _Threads(line)
     server = threads.server
-    server.call("initialize", clientInfo={"name": "orbit", "version": __version__})
+    client = {"name": "orbit", "version": __version__}
+    # Older versions count `excludeTurns` as experimental.
+    server.call("initialize", clientInfo=client, capabilities={"experimentalApi": True})
     server.notify("initialized")
     if task.follow_up:
         reply = server.call("thread/resume", threadId=task.session, cwd=task.cwd, excludeTurns=True)

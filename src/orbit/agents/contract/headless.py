@@ -35,8 +35,8 @@ class Line(Protocol):
     def receive(self) -> Message:
         """Raises Closed, or whatever else ends the run: an agent's module lets it all pass."""
 
-    def hang_up(self) -> None:
-        """Close the agent's input."""
+    def is_quiet_for(self, seconds: float) -> bool:
+        """Whether the agent sends nothing in that time. What it sends is kept for `receive`."""
 
     def drain(self) -> None:
         """Close the agent's input, and give it a few seconds to leave."""

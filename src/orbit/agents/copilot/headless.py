@@ -9,7 +9,8 @@ from orbit.agents.copilot import store
 from orbit.agents.rpc import Client
 from orbit.files import open_regular, stamp
 
-OLDEST = (1, 0, 40)
+# By its changelog, the first that can load a session over this protocol.
+OLDEST = (0, 0, 410)
 TAKES_AN_ID = False
 ENVIRONMENT: dict[str, str] = {}
 
