@@ -50,8 +50,9 @@ class Query:
             yield start, start + match.nbytes
 
     def may_be_in(self, data: bytes) -> bool:
-        """A quick test of raw JSON. Escaped characters and bad UTF-8 cannot be ruled out."""
-        if stringzilla.contains(data, b"\\u"):
+        """A quick test of raw JSON. Bad UTF-8 cannot be ruled out, nor can an escaped ß or
+        ligature, which folds to plain letters."""
+        if stringzilla.contains(data, b"\\u00df") or stringzilla.contains(data, b"\\ufb0"):
             return True
         try:
             return bool(stringzilla.utf8_uncased_search(data, self._needle, validate=True) >= 0)

@@ -1,0 +1,1 @@
+"""The full-screen reader for one conversation."""

@@ -1,0 +1,36 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from orbit.sessions.pages import Block
+from orbit.sessions.search.query import Query
+from orbit.text import plain
+from orbit.ui.reader.layout import lay_out
+
+_PIECES = ["# ", "> ", "- ", "1. ", "```", "\n", "\n\n", "|a|b|\n|-|-|\n", "[x](", ")", "![", "]"]
+_HARMFUL = ["\x1b[2J", "&#x202e;", "&#27;", "<http://a/%1b%E2%80%AE>", "\r", "\t", "数", "**", "`"]
+
+
+@given(st.lists(st.sampled_from(_PIECES + _HARMFUL), max_size=30), st.integers(1, 60))
+def test_any_markdown_fits_its_width_and_holds_nothing_a_terminal_obeys(pieces, width):
+    laid = lay_out(Block("markdown", "".join(pieces)), width, Query("x"))
+
+    for line in laid.lines:
+        assert line.cell_len <= max(8, width) and plain(line.plain) == line.plain
+
+
+def test_a_match_is_marked_across_wrapped_lines():
+    for text, query in (
+        ("one two Straße three", "two strasse"),
+        ("请检查数据迁移脚本", "数据迁移"),
+    ):
+        laid = lay_out(Block("markdown", text), 10, Query(query))
+
+        [parts] = laid.matches
+        shown = "".join(laid.lines[row].plain[start:end] for row, start, end in parts)
+        assert len(parts) == 2 and shown.casefold().replace(" ", "") == query.replace(" ", "")
+
+
+def test_a_table_folds_a_long_word_rather_than_cut_it():
+    laid = lay_out(Block("markdown", f"|a|b|\n|-|-|\n|{'x' * 60}|y|"), 30, None)
+
+    assert sum(line.plain.count("x") for line in laid.lines) == 60
