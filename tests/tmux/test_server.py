@@ -109,7 +109,7 @@ async def test_the_control_client_pairs_replies_with_commands_and_reports_the_se
     pane = layout.new_session("one", "/", ["sh", "-c", "echo '%end 1 1 1'; exec sleep 600"])
     eventually(lambda: "%end" in keyboard.capture(pane))
     gone = asyncio.Event()
-    client = await ControlClient.attach(pane, lambda name, _: name == "%exit" and gone.set())
+    client = await ControlClient.attach(lambda name, _: name == "%exit" and gone.set())
 
     with pytest.raises(server.TmuxError, match="can't find pane"):
         await client.ask(["capture-pane", "-p", "-t", "%99"])

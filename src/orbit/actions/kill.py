@@ -1,10 +1,8 @@
 """Stop a session's agent and close its pane. The transcript is left as it is."""
 
-import contextlib
 import os
-import signal
 
-from orbit import processes
+from orbit import processes, termination
 from orbit.actions.ready import current, wait_until
 from orbit.actions.resume import end_process
 from orbit.actions.start import command_of
@@ -16,9 +14,8 @@ from orbit.processes import Process
 from orbit.records import launches
 from orbit.tmux import layout, panes, server
 
-# How long the pane's processes get to leave after each signal. Copilot takes about 3 s.
+# How long the pane's processes get to leave after the hang-up. Copilot takes about 3 s.
 HANG_UP_PATIENCE = 5.0
-SIGNAL_PATIENCE = 3.0
 TURN_PATIENCE = 15.0
 
 
@@ -33,6 +30,11 @@ def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:
     """Returns once it is seen to have stopped. `elsewhere` lets it end another terminal's agent."""
     session = current(session, config)
     status = session.status
+    if status.dispatch and status.state is not State.IDLE:
+        from orbit.actions.dispatch import stop
+
+        stop(session)
+        return
     if not status.running:
         raise OrbitError("the session is not running, so there is nothing to stop")
     if status.background:
@@ -56,12 +58,12 @@ def close_pane(pane_id: str, spare: int | None = None) -> None:
         return
     # What the user has put in the background of a shell is theirs.
     doomed = [] if pane.tags["phase"].startswith("exit") else processes.descendants(pane.pid)
-    doomed = [each for each in doomed if spare not in processes.lineage(each.pid)]
+    doomed = [each for each in doomed if not spare or spare not in processes.lineage(each.pid)]
     # First, as an agent can kill its own session and this process with it.
     launches.mark_ended(pane.tags["launch"])
     layout.kill_pane(pane_id)
     on_its_terminal = [each for each in doomed if _session_of(each) == pane.pid]
-    wait_until(lambda: not _alive(on_its_terminal), HANG_UP_PATIENCE)
+    wait_until(lambda: not termination.alive(on_its_terminal), HANG_UP_PATIENCE)
     _end_all(doomed)
     launches.forget(pane.tags["launch"])
 
@@ -74,19 +76,8 @@ def _stop_in_background(session: Session, config: Config) -> None:
 
 def _end_all(doomed: list[Process]) -> None:
     """Agents run their tools in sessions of their own, which no hang-up reaches."""
-    for number in (signal.SIGTERM, signal.SIGKILL):
-        for process in _alive(doomed):
-            with contextlib.suppress(OSError):
-                os.kill(process.pid, number)
-        if wait_until(lambda: not _alive(doomed), SIGNAL_PATIENCE):
-            return
-    raise OrbitError(f"pid {_alive(doomed)[0].pid} is still running; end it by hand")
-
-
-def _alive(doomed: list[Process]) -> list[Process]:
-    """Those that still run. A pid that has passed to another process does not count."""
-    now = ((then, processes.find(then.pid)) for then in doomed if then.pid != os.getpid())
-    return [then for then, found in now if found and abs(found.started - then.started) < 1]
+    if survivors := termination.end_all(doomed):
+        raise OrbitError(f"pid {survivors[0].pid} is still running; end it by hand")
 
 
 def _session_of(process: Process) -> int | None:

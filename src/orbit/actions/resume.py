@@ -1,10 +1,7 @@
 """Bring a session into one of orbit's panes, and never into two places at once."""
 
-import contextlib
-import fcntl
 import os
 import signal
-from collections.abc import Iterator
 
 from orbit import paths, processes
 from orbit.actions.ready import current, wait_until
@@ -12,9 +9,8 @@ from orbit.actions.start import start
 from orbit.agents.contract.launch import launcher
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
-from orbit.files import create_private
 from orbit.model import Session, State
-from orbit.records import launches
+from orbit.records import dispatches, kept, launches
 from orbit.sessions.monitor import take_snapshot
 from orbit.tmux import panes, server
 
@@ -58,7 +54,8 @@ def resume(
     `share` opens a session that a background server holds even if another terminal shows it.
     """
     server.require()
-    with _one_at_a_time():
+    # Two orbits that claim one session at the same moment must not both get it.
+    with dispatches.starting():
         session = current(session, config)
         status = session.status
         if status.pane and status.state is not State.SHELL:
@@ -75,6 +72,7 @@ def resume(
 
 
 def _start_again(session: Session, cwd: str, config: Config, size: tuple[int, int] | None) -> str:
+    kept.put_back(session.id)
     if session.path and not os.path.exists(session.path):
         raise OrbitError(f"its transcript {paths.tilde(session.path)} is gone; start a new session")
     pane = panes.find_pane(session.status.pane) if session.status.pane else None
@@ -152,14 +150,3 @@ def end_process(pid: int) -> None:
         ) from None
     if not wait_until(lambda: processes.find(pid) is None, EXIT_PATIENCE):
         raise OrbitError(f"pid {pid} did not exit when asked; quit it in its own terminal")
-
-
-@contextlib.contextmanager
-def _one_at_a_time() -> Iterator[None]:
-    """Two orbits that resume one session at the same moment must end up in one pane."""
-    lock = create_private(paths.state("resume.lock"))
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(lock)

@@ -16,7 +16,10 @@ _QUOTED = [chr(byte) if byte in _PLAIN else f"\\{byte:03o}" for byte in range(25
 
 def encode(command: Command) -> bytes:
     """One command as a line for tmux's parser, in which no word can be anything but text."""
-    words = ("".join([_QUOTED[byte] for byte in word.encode()]) for word in command)
+    words = (
+        "".join([_QUOTED[byte] for byte in word.encode(errors="surrogateescape")])
+        for word in command
+    )
     return " ".join([f'"{word}"' for word in words]).encode() + b"\n"
 
 
@@ -36,13 +39,14 @@ class ControlClient(asyncio.SubprocessProtocol):
         self._lines: Reply = []
 
     @classmethod
-    async def attach(cls, target: str, notify: Callable[[str, bytes], None]) -> "ControlClient":
+    async def attach(cls, notify: Callable[[str, bytes], None]) -> "ControlClient":
+        """It joins any session: naming a pane would select it for everyone who is attached."""
         # -N: never start a server. -E: leave the session's environment alone.
         # pause-after: a client that stops reading would otherwise freeze the pane's program.
         argv = [*server.CLIENT, "-N", "-C", "attach-session", "-E", "-f", "pause-after=1"]
         try:
             _, client = await asyncio.get_running_loop().subprocess_exec(
-                lambda: cls(notify), *argv, "-t", target, stderr=asyncio.subprocess.DEVNULL
+                lambda: cls(notify), *argv, stderr=asyncio.subprocess.DEVNULL
             )
         except FileNotFoundError:
             raise TmuxError(f"tmux is not installed; {server.INSTALL}") from None
@@ -60,6 +64,11 @@ class ControlClient(asyncio.SubprocessProtocol):
         replies: list[asyncio.Future[Reply]] = [loop.create_future() for _ in commands]
         self._write(commands, list(replies))
         return await asyncio.gather(*replies)
+
+    def finish(self) -> None:
+        """Leave once the commands already sent have run."""
+        self._notify = lambda *_: None
+        self.send(["detach-client"])
 
     def close(self) -> None:
         self._transport.close()

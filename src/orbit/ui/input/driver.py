@@ -113,6 +113,9 @@ class TerminalDriver(LinuxDriver):
             self._timer.cancel()
         if not data:
             self._loop.remove_reader(self.fileno)
+            # Python would otherwise fail at exit, on output that it can no longer flush.
+            for descriptor in (1, 2):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
             self._app.post_message(TerminalLost())
             return
         self._post(self._decoder.feed(data))

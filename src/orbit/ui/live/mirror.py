@@ -1,0 +1,243 @@
+"""Follow one pane's screen and type into it, through one control client.
+
+Output is only a signal that the screen is out of date. The pane is paused until the next frame is
+due, so a flood costs no more than a trickle, and its program is never held up.
+"""
+
+import asyncio
+import contextlib
+import os
+from collections import deque
+from collections.abc import Callable
+from typing import NamedTuple
+
+from orbit.errors import OrbitError
+from orbit.tmux import keyboard, layout
+from orbit.tmux.control import ControlClient
+from orbit.tmux.server import Command, NoServer, TmuxError
+
+# The pause between frames starts again from SHORTEST at each key, and doubles up to LONGEST.
+SHORTEST, LONGEST = 0.002, 0.05
+STALLED_AFTER = 2.0
+# `send-keys` takes 60 ms for a kilobyte, so more than this goes through a buffer.
+MOST_KEYS = 64
+
+_FACTS = (
+    *("cursor_x", "cursor_y", "cursor_flag", "pane_width", "pane_height", "history_size"),
+    *("alternate_on", "mouse_any_flag", "mouse_sgr_flag", "window_panes"),
+    *("pane_key_mode", "cursor_shape", "@orbit_phase", "session_attached_list"),
+)
+_FORMAT = "|".join(f"#{{{fact}}}" for fact in _FACTS)
+
+
+class Frame(NamedTuple):
+    rows: list[bytes]
+    cursor_x: int
+    cursor_y: int
+    shows_cursor: int
+    width: int
+    height: int
+    history: int
+    is_alternate: int
+    wants_mouse: int
+    wants_sgr_mouse: int
+    panes_in_window: int
+    # The next two are empty on older versions of tmux.
+    key_mode: str
+    cursor_shape: str
+    phase: str
+    clients: str
+
+    @property
+    def takes_extended_keys(self) -> bool:
+        """Agents read them whether or not they asked tmux in the way that it understands."""
+        return self.phase.startswith(("agent", "ready")) or self.key_mode == "Ext 2"
+
+    @property
+    def can_be_fitted(self) -> bool:
+        """No terminal is attached, and no other pane would be resized along with it."""
+        return "/" not in self.clients and self.panes_in_window == 1
+
+
+class _Paste(NamedTuple):
+    data: bytes
+
+
+class Mirror:
+    """`on_frame` gets each new screen. `on_trouble` gets a complaint, or None once it is over.
+    `on_lost` is told that the pane, or the whole server, has gone."""
+
+    def __init__(
+        self,
+        on_frame: Callable[[Frame], None],
+        on_trouble: Callable[[str | None], None],
+        on_lost: Callable[[], None],
+    ) -> None:
+        self.pane: str | None = None
+        self.frame: Frame | None = None
+        # How many lines back in the pane's history the view is.
+        self.scrolled = 0
+        self._on_frame, self._on_trouble, self._on_lost = on_frame, on_trouble, on_lost
+        self._client: ControlClient | None = None
+        self._connecting = asyncio.Lock()
+        self._outdated, self._hurry = asyncio.Event(), asyncio.Event()
+        self._pause = SHORTEST
+        self._paused: set[bytes] = set()
+        self._watcher: asyncio.Task[None] | None = None
+        # Input that waits behind a paste, or for the client. Each has the pane that it is for.
+        self._backlog: deque[tuple[str, bytes | str | _Paste]] = deque()
+        self._sender: asyncio.Task[None] | None = None
+
+    def show(self, pane: str | None) -> None:
+        if pane == self.pane:
+            return
+        self.pane, self.frame, self.scrolled = pane, None, 0
+        if self._watcher:
+            self._watcher.cancel()
+        self._watcher = asyncio.create_task(self._watch(pane)) if pane else None
+        if not pane:
+            self._hang_up_if_idle()
+
+    def close(self) -> None:
+        self.show(None)
+        if self._client:
+            self._client.close()
+
+    def send(self, keys: bytes | str) -> None:
+        """Type bytes, or one key by its tmux name."""
+        self._queue(keys)
+
+    def paste(self, data: bytes) -> None:
+        self._queue(_Paste(data))
+
+    def scroll(self, lines: int) -> None:
+        if self.frame:
+            self.scrolled = max(0, min(self.scrolled + lines, self.frame.history))
+            self._refresh_now()
+
+    def fit(self, width: int, height: int) -> None:
+        frame = self.frame
+        if not (frame and frame.can_be_fitted and self._client):
+            return
+        if (frame.width, frame.height) != (width, height):
+            self._client.send(*layout.fit_commands(self.pane, width, height))
+            self._refresh_now()
+
+    # Frames.
+
+    async def _watch(self, pane: str) -> None:
+        try:
+            client = await self._connect()
+            # With only its session named, the switch leaves others' current window and pane alone.
+            ((session,),) = await self._ask(client, ["display", "-p", "-t", pane, "#{session_id}"])
+            await self._ask(client, ["switch-client", "-E", "-t", session.decode() or pane])
+            while True:
+                self._outdated.clear()
+                self._hurry.clear()
+                self.frame = await self._capture(client, pane)
+                self._on_frame(self.frame)
+                pause, self._pause = self._pause, min(2 * self._pause, LONGEST)
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(pause):
+                        await self._hurry.wait()
+                await self._outdated.wait()
+        except (TmuxError, ValueError):
+            self.pane = self.frame = self._watcher = None
+            self._hang_up_if_idle()
+            self._on_lost()
+
+    async def _connect(self) -> ControlClient:
+        async with self._connecting:
+            if self._client is None or self._client.closed:
+                self._paused.clear()
+                self._client = await ControlClient.attach(self._notified)
+            return self._client
+
+    async def _capture(self, client: ControlClient, pane: str) -> Frame:
+        capture = ["capture-pane", "-p", "-e", "-N", "-t", pane]
+        if self.scrolled and self.frame:
+            capture += ["-S", str(-self.scrolled), "-E", str(self.frame.height - 1 - self.scrolled)]
+        # Continuing first means that whatever the capture misses is announced.
+        self._paused.discard(pane.encode())
+        client.send(["refresh-client", "-A", f"{pane}:continue"])
+        (facts,), rows = await self._ask(client, ["display", "-p", "-t", pane, _FORMAT], capture)
+        *numbers, key_mode, shape, phase, clients = facts.decode().split("|", len(_FACTS) - 1)
+        return Frame._make((rows, *map(int, numbers), key_mode, shape, phase, clients))
+
+    async def _ask(self, client: ControlClient, *commands: Command) -> list[list[bytes]]:
+        loop, stalled = asyncio.get_running_loop(), "tmux is not answering"
+        alarm = loop.call_later(STALLED_AFTER, self._on_trouble, stalled)
+        try:
+            return await client.ask(*commands)
+        finally:
+            alarm.cancel()
+            if loop.time() >= alarm.when():
+                self._on_trouble(None)
+
+    def _notified(self, name: str, rest: bytes) -> None:
+        if name in ("%output", "%extended-output", "%pause"):
+            pane = rest[: rest.find(b" ")] if b" " in rest else rest
+            if pane not in self._paused and self._client:
+                self._paused.add(pane)
+                self._client.send(["refresh-client", "-A", f"{pane.decode()}:pause"])
+            if pane.decode() != self.pane:
+                return
+        # Anything else may be a new size, a terminal that came or went, or the pane's end.
+        self._outdated.set()
+
+    def _refresh_now(self) -> None:
+        self._outdated.set()
+        self._hurry.set()
+
+    # Input.
+
+    def _queue(self, item: bytes | str | _Paste) -> None:
+        if not self.pane:
+            return
+        if self.scrolled:
+            self.scroll(-self.scrolled)
+        self._pause = SHORTEST
+        self._hurry.set()
+        last = self._backlog[-1] if self._backlog else None
+        if last and last[0] == self.pane and type(last[1]) is bytes and type(item) is bytes:
+            self._backlog[-1] = self.pane, last[1] + item
+        else:
+            self._backlog.append((self.pane, item))
+        self._sender = self._sender or asyncio.create_task(self._drain())
+
+    async def _drain(self) -> None:
+        try:
+            while self._backlog:
+                pane, item = self._backlog.popleft()
+                client = await self._connect()
+                if isinstance(item, _Paste):
+                    # It goes by another client, which must not overtake this one.
+                    await client.ask(["display", "-p", ""])
+                    await asyncio.to_thread(keyboard.paste, pane, item.data)
+                else:
+                    client.send(["copy-mode", "-q", "-t", pane], *_typing(pane, item))
+        except OrbitError as error:
+            # Whatever follows would arrive without what it follows.
+            self._backlog.clear()
+            if not isinstance(error, NoServer):
+                self._on_trouble(f"the paste did not arrive: {error}")
+        finally:
+            self._sender = None
+            self._hang_up_if_idle()
+
+    def _hang_up_if_idle(self) -> None:
+        if self._client and not self.pane and not self._sender:
+            client, self._client = self._client, None
+            client.finish()
+
+
+def _typing(pane: str, keys: bytes | str) -> list[Command]:
+    if isinstance(keys, str):
+        return [["send-keys", "-t", pane, keys]]
+    if len(keys) <= MOST_KEYS or b"\0" in keys:
+        return [["send-keys", "-t", pane, "-H", *keys.hex(" ").split()]]
+    buffer = f"orbit-{os.urandom(6).hex()}"
+    return [
+        ["set-buffer", "-b", buffer, "--", keys.decode(errors="surrogateescape")],
+        ["paste-buffer", "-r", "-d", "-b", buffer, "-t", pane],
+    ]

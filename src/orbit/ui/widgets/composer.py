@@ -1,0 +1,158 @@
+"""A form for starting an agent: some text, a directory, the agent, and a fresh worktree or not.
+
+It is edited in the app's own turn, so keys typed ahead stay in order.
+"""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from rich.cells import cell_len
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.strip import Strip
+
+from orbit import paths
+from orbit.agents import AGENTS
+from orbit.text import one_line, plain
+from orbit.ui import theme
+from orbit.ui.widgets.draft import Draft
+from orbit.ui.widgets.lines import LinesWidget, Span, line, wrapped
+from orbit.ui.widgets.prompt import Prompt
+
+Field = Literal["text", "directory", "agent", "worktree"]
+FIELDS: tuple[Field, ...] = ("text", "directory", "agent", "worktree")
+SUGGESTIONS = 6
+_CURSOR = Style(reverse=True)
+
+
+class Form(NamedTuple):
+    agent: str
+    directory: str
+    text: str = ""
+    # Work in a new worktree of the directory's repository.
+    worktree: bool = False
+
+
+class Composer(LinesWidget):
+    DEFAULT_CSS = "Composer { height: 1fr; }"
+
+    def __init__(
+        self, form: Form, label: str, fields: Sequence[Field], known: Sequence[str]
+    ) -> None:
+        super().__init__()
+        self.hint = self.error = ""
+        self.field = fields[0]
+        self._fields, self._label = fields, label
+        self._agent, self._worktree = form.agent, form.worktree
+        self._text, self._directory = Draft("", form.text), Prompt("", paths.tilde(form.directory))
+        self._known = [paths.tilde(directory) for directory in known]
+        # What the user has typed of a directory, which narrows the known ones.
+        self._narrowing = ""
+
+    @property
+    def form(self) -> Form:
+        return Form(self._agent, self._directory.value, self._text.value, self._worktree)
+
+    def edit(self, event: events.Key | events.Paste) -> None:
+        key = event.key if isinstance(event, events.Key) else ""
+        step = -1 if key in ("shift+tab", "up", "left") else 1
+        if key in ("tab", "shift+tab"):
+            self.field = self._fields[(self._fields.index(self.field) + step) % len(self._fields)]
+        elif self.field == "text":
+            self._text.edit(event)
+        elif self.field == "directory":
+            self._edit_directory(event, key, step)
+        elif key not in ("up", "down", "left", "right", "space"):
+            return
+        elif self.field == "agent":
+            names = list(AGENTS)
+            self._agent = names[(names.index(self._agent) + step) % len(names)]
+        else:
+            self._worktree = not self._worktree
+
+    def _edit_directory(self, event: events.Key | events.Paste, key: str, step: int) -> None:
+        before, choices = self._directory.value, self._suggestions()
+        if key in ("up", "down") and choices:
+            at = choices.index(before) + step if before in choices else min(step, 0)
+            self._directory = Prompt("", choices[at % len(choices)])
+        elif self._directory.edit(event) and self._directory.value != before:
+            self._narrowing = self._directory.value
+
+    def _suggestions(self) -> list[str]:
+        return [each for each in self._known if self._narrowing.casefold() in each.casefold()]
+
+    def draw(self, width: int, height: int) -> list[Strip]:
+        below: list[Strip] = []
+        if "directory" in self._fields:
+            below += [self._heading("directory", "directory", width)]
+            below += self._editor(self._directory, "directory", width, 3)
+            below += self._suggestion_lines(width, height) if self.field == "directory" else []
+            below += [line([], width)]
+        if "agent" in self._fields:
+            choices = [_choice(name, name == self._agent, "●○") for name in AGENTS]
+            below += [self._heading("agent", "agent   ", width, choices)]
+        if "worktree" in self._fields:
+            choices = [_choice("a fresh one, on a new branch", self._worktree, "■□")]
+            below += [self._heading("worktree", "worktree", width, choices)]
+        note = Text(one_line(self.error or self.hint), theme.ERROR if self.error else theme.MUTED)
+        below += [line([], width), *wrapped(self.app.console, note, width, indent=1)]
+        if "text" not in self._fields:
+            return below
+        text = self._editor(self._text, "text", width, max(1, height - len(below) - 2))
+        spare = max(0, min(4 - len(text), height - len(below) - len(text) - 1))
+        return [
+            self._heading("text", self._label, width),
+            *text,
+            *[line([], width)] * spare,
+            *below,
+        ]
+
+    def _heading(self, field: Field, label: str, width: int, rest: Sequence[Span] = ()) -> Strip:
+        is_current = field == self.field
+        head = (
+            f" ▸ {label}" if is_current else f"   {label}",
+            theme.KEY if is_current else theme.MUTED,
+        )
+        return line([head, *rest], width)
+
+    def _editor(self, prompt: Prompt, field: Field, width: int, height: int) -> list[Strip]:
+        """The lines around the cursor."""
+        room, reach = max(1, width - 4), width * height
+        # Cut at a line's start where there is one, so that lines do not shift as the user types.
+        cut = max(0, len(prompt.text) - 4 * reach)
+        before = plain(
+            prompt.text[prompt.text.find("\n", cut) + 1 or cut :] if cut else prompt.text
+        )
+        rows: list[list[Span]] = [[]]
+        used = cursor_row = 0
+        for at, character in enumerate(f"{before}{plain(prompt.tail[:reach])} "):
+            size = cell_len(character) if character != "\n" else 0
+            if used + size > room:
+                rows.append([])
+                used = 0
+            has_cursor = at == len(before)
+            cursor_row = len(rows) - 1 if has_cursor else cursor_row
+            style = _CURSOR if has_cursor and field == self.field else theme.PLAIN
+            rows[-1].append((character.replace("\n", " "), style))
+            used += size
+            if character == "\n":
+                rows.append([])
+                used = 0
+        top = max(0, cursor_row + 1 - height)
+        return [line([("   ", theme.PLAIN), *row], width) for row in rows[top : top + height]]
+
+    def _suggestion_lines(self, width: int, height: int) -> list[Strip]:
+        choices, value = self._suggestions(), self._directory.value
+        count = max(1, min(SUGGESTIONS, height - 11))
+        top = max(0, choices.index(value) + 1 - count) if value in choices else 0
+        return [
+            line(
+                [(f"     {one_line(each)}", theme.ACCENT if each == value else theme.MUTED)], width
+            )
+            for each in choices[top : top + count]
+        ]
+
+
+def _choice(label: str, is_chosen: bool, marks: str) -> Span:
+    return f"  {marks[not is_chosen]} {label}", theme.STRONG if is_chosen else theme.MUTED
