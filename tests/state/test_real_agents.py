@@ -4,6 +4,7 @@ import pytest
 
 from lab.agents import MANNERS, start_agent
 from lab.scenarios import SCENARIOS, Watcher
+from lab.waiting import eventually
 
 
 @pytest.mark.parametrize("name", MANNERS)
@@ -13,4 +14,11 @@ def test_the_state_is_true_in_every_scenario(lab, name):
         for scenario in SCENARIOS:
             if name in scenario.agents:
                 scenario.play(watcher)
-        assert watcher.checked
+    killed = watcher.rows[0]
+
+    # Resumed by hand, it is live again before any prompt, and the old request is over.
+    words = lab.row(killed.id)["resume"].split()[1:]
+    if name != "codex-shared":
+        start_agent(lab, name, lab.project(), *words)
+        eventually(lambda: lab.row(killed.id)["state"] == "finished", explain=lab.rows)
+        assert [row["id"] for row in lab.rows() if row["running"]] == [killed.id]

@@ -63,6 +63,12 @@ def test_claude_prompts_are_what_a_person_typed(sandbox):
     assert (row.cwd, row.tokens) == ("/moved", None)
 
 
+def test_a_long_paste_reads_as_it_was_pasted(sandbox):
+    stored = '\n\n<pasted_content id="1c0a">\none\ntwo\n</pasted_content id="1c0a">\n\n and fix'
+    path = save(sandbox.home, prompt(stored, promptSource="typed"))
+    assert rows()[path.stem].last_prompt == "one\ntwo\n and fix"
+
+
 def test_a_codex_fork_with_undated_turns_leaves_out_totals_that_its_parent_has(sandbox):
     def count(total, last):
         info = {

@@ -20,7 +20,12 @@ _NOT_PROMPTS = (
 )
 # Context that the CLI or an editor adds to a prompt, as a block of its own.
 _INJECTED = ("<system-reminder>", "<ide_opened_file>", "<ide_selection>")
+_PASTE_TAG = re.compile(r'\n{0,2}<pasted_content id="\w+">\n|\n</pasted_content id="\w+">\n{0,2}')
 _COMMAND = re.compile(r"<command-(?:name|args)>(.*?)</command-", re.DOTALL)
+
+
+class CacheCreation(Struct, gc=False):
+    ephemeral_1h_input_tokens: Count = 0
 
 
 class Usage(Struct, gc=False):
@@ -28,6 +33,7 @@ class Usage(Struct, gc=False):
     output_tokens: Count = 0
     cache_read_input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
+    cache_creation: CacheCreation | None = None
 
 
 class Block(Struct, gc=False):
@@ -100,6 +106,12 @@ def text_of(content: str | list[Block]) -> str:
 
 def prompt_of(record: Record) -> str:
     """What a person, or a program in their place, asked in this record. Empty if nothing."""
+    text = _submitted(record)
+    # A long paste is stored between tags.
+    return _PASTE_TAG.sub("\n", text).strip("\n") if "<pasted_content id=" in text else text
+
+
+def _submitted(record: Record) -> str:
     if record.is_meta or record.is_compact_summary:
         return ""
     if queued := record.attachment:

@@ -145,8 +145,11 @@ class ClaudeTranscript(Transcript):
         # Each block of a response repeats its usage, and the output count may grow between them.
         known = self.responses.get(key)
         if known is None or usage.output_tokens > known.output:
+            for_an_hour = (
+                usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else 0
+            )
             self.responses[key] = Response(
-                self.modified, body.model, total, usage.output_tokens, read, written
+                self.modified, body.model, total, usage.output_tokens, read, written, for_an_hour
             )
 
     def _call(self, block: Block, at: str) -> None:

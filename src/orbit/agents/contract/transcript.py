@@ -27,6 +27,8 @@ class Response(Struct, array_like=True, gc=False):
     output: int
     cache_read: int
     cache_write: int
+    # The part of `cache_write` that is kept for an hour, which costs more.
+    cache_write_1h: int = 0
 
 
 class OpenCall(Struct, array_like=True, gc=False):

@@ -3,6 +3,8 @@ approvals included, say what it is doing."""
 
 import json
 import time
+from collections.abc import Iterator
+from datetime import datetime
 
 from orbit import processes
 from orbit.agents.contract.live import FileProbe, Signal
@@ -17,34 +19,44 @@ class Probe(FileProbe):
 
     def __init__(self) -> None:
         self._scanned = float("-inf")
-        self._seen: set[str] = set()
+        self._seen: set[str] | None = None
         self._open: set[str] = set()
 
     def look(self, watch: set[str]) -> list[Signal]:
-        folder, hints = store.sessions_folder(), f"{store.root()}/open-sessions-state.json"
+        folder, claims_path = store.sessions_folder(), f"{store.root()}/open-sessions-state.json"
         names = {name for name in names_in(folder) if not name.startswith(".")}
-        new = names - self._seen if self._scanned > float("-inf") else set()
-        likely = self._open | new | (names & _hinted(hints))
-        candidates = likely
+        claims = {name: at for name, at in _claims(claims_path).items() if name in names}
+        new = set() if self._seen is None else names - self._seen
+        candidates = likely = self._open | new | claims.keys()
         if time.monotonic() - self._scanned > SCAN_SECONDS:
             candidates, self._seen, self._scanned = names, names, time.monotonic()
-        signals = [signal for name in candidates for signal in _signals(f"{folder}/{name}", name)]
+        signals = [signal for name in candidates for signal in _locked(name)]
         self._open = {signal.id for signal in signals}
-        watch.update([folder, hints], (f"{folder}/{name}" for name in likely | self._open))
-        return signals
+        watch.update([folder, claims_path], (f"{folder}/{name}" for name in likely | self._open))
+        unlocked = {name: at for name, at in claims.items() if name not in self._open}
+        return [*signals, *_resumed(unlocked, {signal.pid for signal in signals})]
 
 
-def _hinted(path: str) -> set[str]:
-    """Sessions that Copilot believes to be open. It is wrong after a kill."""
+def _signal(session_id: str, pid: int, opened: float) -> Signal:
+    folder = f"{store.sessions_folder()}/{session_id}"
+    files = f"{folder}/{store.EVENTS}", f"{folder}/{store.WORKSPACE}"
+    return Signal(session_id, pid, opened, "events", files=files)
+
+
+def _claims(path: str) -> dict[str, float]:
+    """The sessions that Copilot believes to be open, and since when. It is wrong after a kill."""
     try:
         with open_regular(path) as file:
-            return set(json.loads(file.read(1 << 20)))
-    except (OSError, ValueError, TypeError, RecursionError):
-        return set()
+            entries = json.loads(file.read(1 << 20)).items()
+        return {
+            key: datetime.fromisoformat(value["openedAt"]).timestamp() for key, value in entries
+        }
+    except (OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        return {}
 
 
-def _signals(folder: str, session_id: str) -> list[Signal]:
-    signals = []
+def _locked(session_id: str) -> Iterator[Signal]:
+    folder = f"{store.sessions_folder()}/{session_id}"
     for name in names_in(folder):
         pid = name.removeprefix("inuse.").removesuffix(".lock")
         if not (name.startswith("inuse.") and pid.isdecimal()):
@@ -52,11 +64,33 @@ def _signals(folder: str, session_id: str) -> list[Signal]:
         process, lock = processes.find(int(pid)), stamp(f"{folder}/{name}")
         # A kill leaves the file behind, and a later process may get the same pid.
         if process and lock and _holds(process, lock[1] / 1e9, f"{folder}/inuse.{pid}.hold"):
-            files = f"{folder}/{store.EVENTS}", f"{folder}/{store.WORKSPACE}"
-            signals.append(Signal(session_id, process.pid, lock[1] / 1e9, "events", files=files))
-    return signals
+            yield _signal(session_id, process.pid, lock[1] / 1e9)
 
 
 def _holds(process: processes.Process, locked: float, hold: str) -> bool:
     # Older versions have no `.hold` file to keep open.
     return processes.has_open(process.pid, hold) if stamp(hold) else process.started <= locked + 1
+
+
+def _resumed(claims: dict[str, float], busy: set[int]) -> Iterator[Signal]:
+    """A resumed session is locked only from its next prompt. Until then, a claim to it is
+    believed if there is a Copilot process, with no other session, that could have made it."""
+    if not claims:
+        return
+    for process in sorted(_running(), key=lambda process: -process.started):
+        later = [name for name, at in claims.items() if at >= process.started]
+        if later and process.pid not in busy:
+            command = " ".join(processes.arguments(process.pid))
+            name = min(later, key=lambda name: (name not in command, claims[name]))
+            yield _signal(name, process.pid, claims.pop(name))
+
+
+def _running() -> Iterator[processes.Process]:
+    """Each process keeps `logs/process-<time>-<pid>.log` open."""
+    folder = f"{store.root()}/logs"
+    for name in names_in(folder):
+        pid = name.removesuffix(".log").rpartition("-")[2]
+        alive = pid.isdecimal() and processes.exists(int(pid))
+        process = processes.find(int(pid)) if alive else None
+        if process and processes.has_open(process.pid, f"{folder}/{name}"):
+            yield process

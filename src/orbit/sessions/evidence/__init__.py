@@ -15,7 +15,6 @@ from orbit.sessions.index.details import Details, details_of
 # In order: each sees the rows as the ones before it left them.
 SOURCES = (
     "panes",
-    "hooks",
     "dispatches",
     "waves",
     "calls",

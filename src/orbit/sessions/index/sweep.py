@@ -8,6 +8,7 @@ from typing import NamedTuple
 from orbit.agents import AGENTS
 from orbit.agents.contract.store import Walk, store
 from orbit.files import Stamp
+from orbit.records import kept
 
 
 class Job(NamedTuple):
@@ -24,7 +25,8 @@ def sweep(db: sqlite3.Connection, walk: Walk) -> list[Job]:
     known = {row[0]: row[1:] for row in db.execute("SELECT path, size, mtime, inode FROM files")}
     jobs = []
     for agent in AGENTS:
-        jobs += _changed(agent, store(agent).discover(walk), known, walk)
+        paths = kept.with_stand_ins(agent, store(agent).discover(walk))
+        jobs += _changed(agent, paths, known, walk)
     return jobs + [Job("", path, None) for path in known]
 
 

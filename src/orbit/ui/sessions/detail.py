@@ -46,7 +46,7 @@ class Detail(LinesWidget):
         self.sections: list[SectionMaker] = [_waiting, _alerts, _last_prompt, _last_reply]
         # Each adds a short fact, such as how full the context is, to the lines at the top.
         self.facts: list[Callable[[Session, Details], str | None]] = []
-        # Only the lines at the top, as the live pane is shown below them.
+        # The live pane is shown below, so leave out what it shows and keep the rest short.
         self.compact = False
         self._session: Session | None = None
         self._details = Details()
@@ -63,14 +63,23 @@ class Detail(LinesWidget):
     def draw(self, width: int, height: int) -> list[Strip]:
         if not (session := self._session):
             return []
-        wanted = self._scrolled + height
-        strips = list(self._head(session, width))
-        found = () if self.compact else (make(session, self._details) for make in self.sections)
-        for section in sorted(filter(None, found), key=lambda section: section.order):
-            if len(strips) <= wanted:
-                strips += self._section(section, width, wanted - len(strips))
+        strips = self._first_lines(session, width, self._scrolled + height)
         self._scrolled = max(0, min(self._scrolled, len(strips) - height))
         return strips[self._scrolled :]
+
+    def wanted_height(self, width: int) -> int:
+        """The lines that it needs when compact."""
+        return len(self._first_lines(self._session, width, 100)) if self._session else 0
+
+    def _first_lines(self, session: Session, width: int, wanted: int) -> list[Strip]:
+        strips = list(self._head(session, width))
+        found = filter(None, (make(session, self._details) for make in self.sections))
+        for section in sorted(found, key=lambda section: section.order):
+            if self.compact and 10 < section.order < 50:
+                strips += self._section(section._replace(max_lines=3), width, 3)[1:]
+            elif not self.compact and len(strips) <= wanted:
+                strips += self._section(section, width, wanted - len(strips))
+        return strips
 
     def _head(self, session: Session, width: int) -> Iterator[Strip]:
         status, now = session.status, time.time()
