@@ -23,6 +23,11 @@ _SCHEMA = (
     "CREATE TABLE state (kind TEXT, key TEXT, record TEXT NOT NULL, PRIMARY KEY (kind, key))",
     "CREATE TABLE learnings (number INTEGER PRIMARY KEY, id TEXT UNIQUE, record TEXT NOT NULL)",
 )
+_UPSERT = (
+    "INSERT INTO state VALUES (?, ?, ?)"
+    " ON CONFLICT (kind, key) DO UPDATE SET record = excluded.record"
+)
+_encode = json.JSONEncoder(check_circular=False, separators=(",", ":")).encode
 
 
 class Entry(NamedTuple):
@@ -64,7 +69,7 @@ class Journal:
             db = sqlite3.connect(draft)
             db.executescript(f"BEGIN; {';'.join(_SCHEMA)}; PRAGMA user_version = {VERSION}; COMMIT")
             with db:
-                clock = json.dumps(Clock(int(now * 1000), now)._asdict())
+                clock = _encode(Clock(int(now * 1000), now))
                 db.execute("INSERT INTO state VALUES (?, '', ?)", (Clock.__name__, clock))
             db.execute("PRAGMA journal_mode = WAL")
             db.close()
@@ -96,7 +101,7 @@ class Journal:
     def _value(self, query: str) -> int:
         return int(self._rows(query)[0][0] or 0)
 
-    def _records(self, kind: str) -> dict[str, Json]:
+    def _records(self, kind: str) -> dict[str, list[Any]]:
         rows = self._rows("SELECT key, record FROM state WHERE kind = ?", kind)
         return {key: json.loads(record) for key, record in rows}
 
@@ -125,16 +130,13 @@ class Journal:
 
     def _store(self, state: State) -> None:
         for kind, table in state.loaded.items():
-            while table.changed:
-                key = table.changed.pop()
-                if key in table:
-                    self._db.execute(
-                        "INSERT INTO state VALUES (?, ?, ?)"
-                        " ON CONFLICT (kind, key) DO UPDATE SET record = excluded.record",
-                        (kind, key, json.dumps(table[key]._asdict())),
-                    )
-                else:
-                    self._db.execute("DELETE FROM state WHERE kind = ? AND key = ?", (kind, key))
+            if not table.changed:
+                continue
+            kept = [(kind, key, _encode(table[key])) for key in table.changed if key in table]
+            self._db.executemany(_UPSERT, kept)
+            for key in table.changed.difference(table):
+                self._db.execute("DELETE FROM state WHERE kind = ? AND key = ?", (kind, key))
+            table.changed.clear()
 
     @property
     def bell_path(self) -> str:

@@ -1,6 +1,7 @@
 """What follows from a wave's messages: who is doing what, who waits, and who is in whose way.
 
-The journal stores these records as JSON, so they hold only what JSON gives back unchanged.
+The journal stores these records as JSON arrays. So they hold only what JSON gives back unchanged,
+and a new field goes last and has a default.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -158,13 +159,13 @@ class Table(dict[str, T]):
 class State:
     """All of a wave's tables. Each is read when it is first used."""
 
-    def __init__(self, read: Callable[[str], Mapping[str, Json]] = lambda kind: {}) -> None:
+    def __init__(self, read: Callable[[str], Mapping[str, list[Any]]] = lambda kind: {}) -> None:
         self._read = read
         self.loaded: dict[str, Table[Any]] = {}
 
     def _table(self, kind: type[T]) -> Table[T]:
         records = self._read(kind.__name__)
-        table = Table({key: kind(**fields) for key, fields in records.items()})
+        table = Table({key: kind(*fields) for key, fields in records.items()})
         self.loaded[kind.__name__] = table
         return table
 

@@ -1,6 +1,7 @@
 """Checks for the values in a request. Each returns the value as it is stored, or refuses."""
 
 import re
+from functools import lru_cache
 from typing import Any, NoReturn
 
 from orbit.errors import OrbitError
@@ -51,7 +52,7 @@ def text(name: str, value: Any) -> str:
 def strings(name: str, value: Any) -> list[str]:
     if value is None:
         return []
-    if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+    if not isinstance(value, list) or not {str}.issuperset(map(type, value)):
         _refuse(name, value, "a list of strings")
     return value
 
@@ -79,8 +80,13 @@ def errors(name: str, value: Any) -> list[str]:
 
 
 def agent_id(name: str, value: Any) -> str:
-    if not string(name, value).strip():
-        raise Refusal("agent_id must not be blank" + ("" if name == "agent_id" else f" ({name})"))
+    return _stored_id(string(name, value))
+
+
+@lru_cache(maxsize=256)
+def _stored_id(value: str) -> str:
+    if not value.strip():
+        raise Refusal("agent_id must not be blank")
     if len(value) > MAX_ID_LENGTH or not is_agent_id(value):
         detail = "an id is `supervisor`, or lower-case words joined by `-`, such as feat-auth"
         raise Refusal("invalid agent_id", value=value[:1000], detail=detail)
@@ -115,6 +121,8 @@ def moment(name: str, value: Any) -> str:
 
 def anything(name: str, value: Any) -> Any:
     """Any JSON that is shallow enough for every reader to print."""
+    if value is None:
+        return None
     level = [value]
     for _ in range(MAX_DEPTH + 1):
         level = [

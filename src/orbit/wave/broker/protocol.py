@@ -112,17 +112,6 @@ _encode = json.JSONEncoder(
 ).encode
 
 
-def decode(body: bytes) -> Any:
-    if not body.strip():
-        raise Refusal("the body is empty")
-    try:
-        return json.loads(body.decode("utf-8-sig"))
-    except RecursionError:
-        raise Refusal("the body is nested too deeply") from None
-    except ValueError as error:
-        raise Refusal(f"the body is not JSON: {error}") from None
-
-
 def admit(document: Any, authority: bool = False) -> Message:
     """Check a message. `authority` says that its sender has proved to be the orchestrator."""
     name = f.string("type", f.table("the message", document).get("type"))

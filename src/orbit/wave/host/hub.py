@@ -15,6 +15,10 @@ from orbit.wave.broker.protocol import Message
 from orbit.wave.broker.publish import publishing
 from orbit.wave.config.settings import WaveConfig
 
+# A request takes this many turns of the event loop to get from its socket to its handler.
+_LINGER_TURNS = 3
+_MAX_BATCH = 256
+
 
 class Hub:
     def __init__(self, receipt: Receipt, config: WaveConfig, journal: Journal) -> None:
@@ -56,10 +60,18 @@ class Hub:
     def publish(self, message: Message) -> asyncio.Future[None]:
         """Done once the message is on disk. Those that arrive together share one write."""
         if not self._batch:
-            self._loop.call_soon(self._store_batch)
+            self._loop.call_soon(self._gather, 1, _LINGER_TURNS)
         stored = self._loop.create_future()
         self._batch.append((message, stored))
         return stored
+
+    def _gather(self, size: int, turns_left: int) -> None:
+        """Hold the write back while requests that have already arrived are still being read."""
+        if len(self._batch) >= _MAX_BATCH or (len(self._batch) == size and not turns_left):
+            return self._store_batch()
+        turns_left = turns_left - 1 if len(self._batch) == size else _LINGER_TURNS
+        self._loop.call_soon(self._gather, len(self._batch), turns_left)
+        return None
 
     def _store_batch(self) -> None:
         batch, self._batch = self._batch, []

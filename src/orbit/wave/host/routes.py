@@ -1,6 +1,7 @@
 """The host's HTTP routes."""
 
 import asyncio
+import codecs
 import os
 import re
 import time
@@ -8,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import unquote
 
+import msgspec
 from aiohttp import web
 
 from orbit import __version__
@@ -144,9 +146,19 @@ async def _document(request: web.BaseRequest) -> Any:
     # curl waits a second for this before it sends a large body.
     if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
         request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
-    body = bytearray()
-    while not request.content.at_eof():
-        body += await request.content.readany()
-        if len(body) > protocol.MAX_BYTES:
-            raise Refusal(protocol.TOO_LARGE, 413)
-    return protocol.decode(bytes(body))
+    stream = request.content
+    chunks = [stream.read_nowait()]
+    while stream.total_bytes <= protocol.MAX_BYTES:
+        if stream.at_eof():
+            return _decode(b"".join(chunks))
+        chunks.append(await stream.readany())
+    raise Refusal(protocol.TOO_LARGE, 413)
+
+
+def _decode(body: bytes) -> Any:
+    try:
+        return msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8))
+    except RecursionError:
+        raise Refusal("the body is nested too deeply") from None
+    except (msgspec.DecodeError, ValueError) as error:
+        raise Refusal(f"the body is not JSON: {error}" if body else "the body is empty") from None

@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import logging
 import os
 import signal
@@ -95,6 +96,8 @@ class _Host:
         await web.SockSite(runner, listener, backlog=1024).start()
         say(f"broker for {hub.receipt.session_name} listening on port {hub.receipt.broker_port}")
         settings = own_settings()
+        # What is loaded by now stays for good, and need not be searched for garbage again.
+        gc.freeze()
         flush_seconds = max(1, hub.config.supervisor.learnings_config.flush_interval_seconds)
         try:
             async with asyncio.TaskGroup() as group:
