@@ -20,6 +20,7 @@ echo "stand-in ready"
 while read -r line; do
   printf '%s\\n' "$line" >> "$log"
   [ "$line" = quit ] && exit 0
+  [ "$line" = serve ] && { nohup sleep 4242 >/dev/null 2>&1 & }
 done
 """
 

@@ -92,6 +92,16 @@ def test_commits_that_no_branch_has_survive_garbage_collection(repo, tree, folde
     assert worktrees.registered(repo, str(tree)) is None
 
 
+def test_edits_that_an_unfinished_rebase_set_aside_are_saved(repo, tree):
+    commit(repo, "a.txt", "theirs\n")
+    commit(tree, "a.txt", "ours\n")
+    (tree / "a.txt").write_text("set aside\n")
+    with pytest.raises(GitError):
+        run(tree, "rebase", "--autostash", "main")
+    [ref] = removal.remove(repo, str(tree)).commits
+    assert run(repo, "show", f"{ref}:a.txt") == "set aside"
+
+
 def test_an_amended_commit_is_kept_without_counting_as_work_at_risk(repo, tree):
     draft = commit(tree, "one.txt")
     run(tree, "commit", "-q", "--amend", "-m", "Reword")

@@ -10,8 +10,9 @@ from lab.sandbox import ORBIT
 from lab.tmuxes import each_tmux  # noqa: F401
 from lab.waiting import eventually
 from lab.waves import Wave, add_stand_in, write
-from orbit.tmux import layout
-from orbit.wave.launch import grid
+from orbit.errors import OrbitError
+from orbit.tmux import keyboard, layout
+from orbit.wave.launch import grid, typing_in
 
 NO_BROKER = "[broker]\nenabled = false\n"
 
@@ -138,6 +139,14 @@ def test_a_worktree_starts_usable_once_the_repository_is_trusted(wave):
     assert "started --edit freely" in wave.heard(tree, "You are")
     assert [pane[0] for pane in geometry(wave)] == ["feat/a"]
 
+    def servers():
+        return [one for one in wave.sandbox.processes() if one.cmdline() == ["sleep", "4242"]]
+
+    wave.tmux("send-keys", "-t", wave.agents()["feat/a"]["pane"], "serve", "Enter")
+    eventually(servers)
+    wave.run("stop")
+    assert (servers(), wave.status()["status"], tree.exists()) == ([], "stopped", True)
+
     (tree / ".env").write_text("KEY=2\n")
     wave.configure("broken [")
     report = wave.run("purge", "--force").stdout
@@ -183,6 +192,20 @@ def test_a_worktree_of_the_users_is_used_and_then_given_back(wave):
     assert (wave.repo / ".git/config").read_text() == config
 
 
+def test_a_dialog_in_an_unknown_cli_is_never_answered(wave, monkeypatch):
+    answer = wave.sandbox.home / "answer"
+    script = f"stty -echo; echo 'Trust this folder?'; read -r line; echo $line > {answer}"
+    pane = layout.new_session(
+        "dialog", str(wave.repo), ["sh", "-c", script], tags={"phase": "agent"}
+    )
+    monkeypatch.setattr(typing_in, "ECHO_SECONDS", 0.5)
+    eventually(lambda: "Trust" in keyboard.capture(pane))
+    with pytest.raises(OrbitError, match="did not show"):
+        typing_in.deliver(pane, "You are feat-a", 0)
+    keyboard.press(pane, "!", "Enter")
+    eventually(lambda: answer.exists() and answer.read_text() == "You are feat-a!\n")
+
+
 def test_a_repository_cannot_lead_orbits_files_out_through_a_link(wave):
     outside = write(wave.sandbox.home / "outside/AGENTS.local.md", "mine").parent
     (wave.repo / ".git-paw").symlink_to(outside)
@@ -202,6 +225,12 @@ def test_specs_become_agents_and_uncommitted_ones_draw_a_warning(wave):
     tree = Path(wave.agents()["spec/search"]["worktree_path"])
     assert "Find things." in (tree / ".git-paw/AGENTS.local.md").read_text()
     wave.heard(tree, "Your task and the rules are in .git-paw/AGENTS.local.md")
+
+    assert "already has an agent" in wave.refused("add", "spec/login")
+    wave.tmux("kill-pane", "-t", wave.agents()["spec/login"]["pane"])
+    wave.run("add", "spec/login")
+    assert [agent["running"] for agent in wave.agents().values()] == [True, True]
+    assert [pane[0] for pane in geometry(wave)] == ["spec/login", "spec/search"]
 
 
 def test_the_pickers_lead_to_the_grid_and_a_purge_can_be_typed_inside_it(wave):

@@ -86,6 +86,22 @@ def test_spec_kit_splits_the_first_unfinished_phase(wave):
     assert "People sort photos." in parallel.text and "CHK001" in parallel.text
 
 
+@pytest.mark.parametrize(
+    ("heading", "name"),
+    [
+        ("## Phase 3.1: Polish", "3.1"),
+        ("## Final Phase: Polish", "final"),
+        ("### Phase N – Polish", "N"),
+    ],
+)
+def test_spec_kit_phases_are_read_in_each_form_that_its_versions_write(wave, heading, name):
+    files = {"specs/001-a/tasks.md": f"{heading}\n- [ ] **T001** [P] Lint\n- [ ] [T002] Build\n"}
+    assert [(unit.id, unit.branch) for unit in scan(wave.repo, "speckit", files)] == [
+        ("001-a-T001", "task/t001-lint"),
+        (f"001-a-phase-{name}", "phase/001-a-polish"),
+    ]
+
+
 def test_a_superpowers_plan_counts_while_a_step_of_its_own_is_open(wave):
     [unit] = scan(wave.repo, "superpowers", SPECS["superpowers"])
     assert unit.branch == "plan/2027-01-01-dark-mode"

@@ -9,7 +9,13 @@ from lab.waiting import eventually
 from lab.waves import Wave
 
 TOOL_PREFIX = {"claude": "mcp__orbit__", "codex": "mcp__orbit.", "copilot": "orbit-"}
-AGENT_CONFIGS = (".claude.json", ".claude/settings*.json", ".codex/*.toml", ".copilot/*.json")
+AGENT_CONFIGS = (
+    ".claude.json",
+    ".claude/settings*",
+    ".codex/*.toml",
+    ".copilot/*config*",
+    ".copilot/settings*",
+)
 
 
 class Story(Wave):

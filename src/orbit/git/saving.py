@@ -71,6 +71,11 @@ def stray_commits(checkout: Checkout, superseded: bool = False) -> list[str]:
     visited = ask("for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/bisect")
     if attempt(checkout.git_dir, f"--git-dir={checkout.git_dir}", "rev-parse", "--verify", "HEAD"):
         visited += ask("rev-parse", "HEAD") + ask("rev-list", "--walk-reflogs", "HEAD", "--")
+    # What git set aside for a rebase or a merge that has not ended.
+    for name in ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"):
+        if os.path.isfile(path := os.path.join(checkout.git_dir, name)):
+            with open(path, encoding="ascii") as file:
+                visited.append(file.read().strip())
     held = ("--not", "--branches", "--tags", "--remotes", f"--glob={SAVED}")
     if not superseded:
         visited += [f"^{commit}" for commit in ask("rev-list", "--walk-reflogs", "--branches")]

@@ -5,11 +5,11 @@ import os
 import shutil
 from collections.abc import Sequence
 
-from orbit import processes
+from orbit.actions.kill import close_pane
 from orbit.errors import OrbitError
 from orbit.records import waves
 from orbit.records.waves import Member, Receipt
-from orbit.tmux import layout, server
+from orbit.tmux import server
 from orbit.tmux.server import TmuxError
 from orbit.wave.broker import truth
 from orbit.wave.kit import files
@@ -54,11 +54,9 @@ def _without(name: str, member: Member) -> Receipt:
 
 
 def end_agent(receipt: Receipt, member: Member) -> None:
-    """Close its pane, and wait for what ran there to finish writing."""
+    """Close its pane, and end what it started: nothing may write to its worktree afterwards."""
     if pane := running.look(receipt).agents.get(member.agent_id):
-        pids = {pane.pid, *(process.pid for process in processes.descendants(pane.pid))}
-        layout.kill_pane(pane.id)
-        hosting.wait_until_ended(list(pids.difference(processes.lineage(os.getpid()))))
+        close_pane(pane.id, spare=os.getpid())
 
 
 def dismiss(context: Context, receipt: Receipt, member: Member) -> None:

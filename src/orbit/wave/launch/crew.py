@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
-from orbit.actions.ready import wait_ready
+from orbit.actions.ready import wait_ready, why_it_exited
 from orbit.actions.send import send
 from orbit.actions.start import start
 from orbit.agents.contract.coordination import ToolServer, coordinator
@@ -14,10 +14,11 @@ from orbit.model import Session
 from orbit.records import waves
 from orbit.records.waves import Member, Receipt
 from orbit.sessions.monitor import take_snapshot
+from orbit.sessions.pane_state import Phase
 from orbit.tmux import panes
 from orbit.wave.kit import texts
 from orbit.wave.kit.files import wave_command
-from orbit.wave.launch import clis, hosting, running, typing_in
+from orbit.wave.launch import clis, typing_in
 from orbit.wave.launch.clis import Program
 from orbit.wave.launch.context import Context
 
@@ -112,14 +113,16 @@ def _settle(context: Context, receipt: Receipt, member: Member) -> str | None:
         if program.agent:
             _settle_known(context, receipt, member, held)
         elif held:
+            typing_in.wait_until_still(member.pane)
             # There is no telling whether it arrived, so it is never typed twice.
             _note(receipt, member, None, None)
             typing_in.deliver(member.pane, held, program.settings.submit_delay_ms / 1000)
     except OrbitError as error:
         pane = panes.find_pane(member.pane)
-        if pane and running.has_exited(pane) and pane.tags["phase"] != "exit 0":
-            said = hosting.last_words(pane.id)
-            return f"{member.cli} failed on {member.branch} ({pane.tags['phase']}): {said}"
+        phase = Phase.parse(pane.tags["phase"] if pane else "")
+        if phase.name == "exit" and phase.number:
+            cause = why_it_exited(member.pane, program.agent or "", int(phase.number))
+            return f"{member.branch}: {cause}"
         context.warn(f"{member.branch}: {error}")
     return None
 

@@ -5,6 +5,7 @@ import socket
 import time
 
 from orbit import processes
+from orbit.actions.ready import wait_until
 from orbit.agents.contract.launch import clean_environment
 from orbit.errors import OrbitError
 from orbit.records import waves
@@ -73,13 +74,13 @@ def start(receipt: Receipt, beside: str) -> None:
     while not answers(receipt):
         found = panes.find_pane(pane)
         if not found or found.dead or time.monotonic() > deadline:
-            said = last_words(pane) if found else ""
+            said = _last_words(pane) if found else ""
             layout.kill_pane(pane)
             raise OrbitError(f"the broker did not start on port {receipt.broker_port}: {said}")
         time.sleep(0.05)
 
 
-def last_words(pane: str) -> str:
+def _last_words(pane: str) -> str:
     lines = keyboard.capture(pane, history=50).splitlines()
     return " ".join([line.strip() for line in lines if line.strip()][-4:])
 
@@ -87,13 +88,4 @@ def last_words(pane: str) -> str:
 def stop(pane: Pane) -> None:
     """Returns once the host has flushed its log and let go of its port."""
     layout.kill_pane(pane.id)
-    if not pane.dead:
-        wait_until_ended([pane.pid])
-
-
-def wait_until_ended(pids: list[int], seconds: float = 10) -> list[int]:
-    """Returns those that are still running."""
-    deadline = time.monotonic() + seconds
-    while (pids := list(filter(processes.find, pids))) and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return pids
+    wait_until(lambda: pane.dead or not processes.find(pane.pid), PATIENCE_SECONDS)

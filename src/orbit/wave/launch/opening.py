@@ -56,7 +56,7 @@ def create(
             try:
                 return _run(context, receipt, members)
             except BaseException:
-                stage.close(receipt)
+                stage.close(_saved(receipt.session_name))
                 raise
     except BaseException:
         closing.forget(receipt)
@@ -90,12 +90,22 @@ def revive(context: Context, receipt: Receipt) -> Receipt:
     except BaseException:
         waves.update(name, lambda saved: saved._replace(status=receipt.status))
         if not found.panes:
-            stage.close(receipt)
+            stage.close(_saved(name))
         raise
     # From here a failure is one agent's, and the others keep their conversations open.
     crew.launch(context, built, _as_saved(name, unstarted), resume=True)
     crew.settle(context, built, _as_saved(name, [*unstarted, *_owed_a_prompt(receipt, found)]))
     return _saved(name)
+
+
+def bring_back(context: Context, receipt: Receipt, member: Member) -> None:
+    """Restart one agent that has exited or been killed, in its conversation if it has one."""
+    pane = running.look(receipt).agents.get(member.agent_id)
+    if pane and not running.has_exited(pane):
+        raise OrbitError(f"{member.branch} already has an agent in {receipt.session_name}")
+    clis.resolve(member.cli, context.loaded, context.orbit)
+    workspaces.prepare(context, member)
+    _run(context, receipt, [member], resume=True)
 
 
 def is_whole(receipt: Receipt) -> bool:
@@ -124,10 +134,12 @@ def _owed_a_prompt(receipt: Receipt, found: Running) -> list[Member]:
     return [one for one in receipt.worktrees if one.pending_boot_prompt and one.agent_id in alive]
 
 
-def _run(context: Context, receipt: Receipt, members: Sequence[Member]) -> Receipt:
+def _run(
+    context: Context, receipt: Receipt, members: Sequence[Member], resume: bool = False
+) -> Receipt:
     name = receipt.session_name
     built = stage.build(context, receipt, {member.agent_id for member in members})
-    crew.launch(context, built, _as_saved(name, members), resume=False)
+    crew.launch(context, built, _as_saved(name, members), resume)
     crew.settle(context, built, _as_saved(name, members))
     return _saved(name)
 

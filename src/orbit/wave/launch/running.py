@@ -4,6 +4,7 @@ import time
 from typing import Literal, NamedTuple
 
 from orbit.records.waves import Receipt
+from orbit.sessions.pane_state import Phase
 from orbit.tmux.panes import Pane, list_panes
 
 DASHBOARD_ROLE = "wave-dashboard"
@@ -38,7 +39,7 @@ def look(receipt: Receipt) -> Running:
 
 def has_exited(pane: Pane) -> bool:
     """Whether an agent's pane has no agent in it: only the shell that it left, or nothing yet."""
-    return pane.dead or not pane.tags["phase"] or pane.tags["phase"].startswith("exit")
+    return pane.dead or Phase.parse(pane.tags["phase"]).name in ("", "exit")
 
 
 def is_stale(receipt: Receipt) -> bool:

@@ -1,16 +1,20 @@
 """Bring a wave's tmux session into line with its receipt, whatever is left of it."""
 
+import contextlib
 import os
 import time
 from collections.abc import Collection
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
-from orbit import processes
+from orbit.actions.kill import close_pane
 from orbit.actions.resume import is_at_prompt
 from orbit.agents.contract.launch import clean_environment
 from orbit.errors import OrbitError
 from orbit.records import waves
 from orbit.records.waves import Receipt
 from orbit.tmux import layout, panes, server
+from orbit.tmux.server import TmuxError
 from orbit.wave.broker.members import follow
 from orbit.wave.kit import files
 from orbit.wave.launch import grid, hosting, running
@@ -134,13 +138,19 @@ def fit(receipt: Receipt, size: os.terminal_size) -> None:
 
 
 def close(receipt: Receipt) -> None:
-    """End the wave's tmux session, and wait for what ran in it to finish writing."""
+    """End the wave's tmux session and what its agents started. Returns when all has ended."""
     found = running.look(receipt)
     if not any(pane.tags["wave"] == receipt.session_name for pane in found.panes):
         return
-    tops = [pane.pid for pane in found.panes if not pane.dead]
-    pids = {*tops, *(process.pid for top in tops for process in processes.descendants(top))}
-    server.run("kill-session", "-t", found.panes[0].session_id)
+    agents = [pane.id for pane in found.agents.values()]
+    # Each agent takes seconds to leave. This command may itself be running in one of the panes.
+    with ThreadPoolExecutor(max(1, len(agents))) as pool:
+        list(pool.map(partial(close_pane, spare=os.getpid()), agents))
+    if found.broker:
+        hosting.stop(found.broker)
+    # It fails if those panes were the last.
+    with contextlib.suppress(TmuxError):
+        server.run("kill-session", "-t", found.panes[0].session_id)
     server.announce_change()
-    # This command may itself be running in one of those panes.
-    hosting.wait_until_ended(list(pids.difference(processes.lineage(os.getpid()))))
+    if running.look(receipt).panes:
+        raise OrbitError(f"the tmux session {receipt.session_name} is still there; try again")

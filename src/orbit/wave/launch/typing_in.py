@@ -3,6 +3,7 @@
 import time
 
 from orbit.errors import OrbitError
+from orbit.sessions.pane_state import Phase
 from orbit.tmux import keyboard, panes
 from orbit.wave.launch.running import has_exited
 
@@ -17,7 +18,8 @@ ECHO_SECONDS = 10.0
 
 
 def deliver(pane: str, prompt: str, submit_delay: float) -> None:
-    before = _wait_until_still(pane)
+    """Call `wait_until_still` first."""
+    before = _screen(pane) or ""
     keyboard.paste(pane, prompt)
     deadline = time.monotonic() + ECHO_SECONDS
     # Enter would answer a dialog, and a dialog does not echo.
@@ -35,7 +37,8 @@ def _screen(pane: str) -> str | None:
     found = panes.find_pane(pane)
     if not found or has_exited(found):
         raise OrbitError("it exited before its first prompt")
-    return _letters(keyboard.capture(pane)) if found.tags["phase"].startswith("agent") else None
+    in_shell = Phase.parse(found.tags["phase"]).name == "shell"
+    return None if in_shell else _letters(keyboard.capture(pane))
 
 
 def _letters(text: str) -> str:
@@ -43,12 +46,12 @@ def _letters(text: str) -> str:
 
 
 def _echoes(before: str, now: str, prompt: str) -> bool:
-    # Some CLIs show a long paste as "[Pasted text]".
-    signs = (_letters(prompt)[:20], _letters(prompt)[-20:], "pasted")
+    # A small pane shows only a few letters, and some CLIs show a long paste as "[Pasted text]".
+    signs = (_letters(prompt)[:8], _letters(prompt)[-8:], "pasted")
     return any(now.count(sign) > before.count(sign) for sign in signs)
 
 
-def _wait_until_still(pane: str) -> str:
+def wait_until_still(pane: str) -> None:
     began = time.monotonic()
     while (last := _screen(pane)) is None:
         if time.monotonic() - began > SHELL_SECONDS:
@@ -57,8 +60,7 @@ def _wait_until_still(pane: str) -> str:
     began = changed = time.monotonic()
     while (now := time.monotonic()) - began < RESTLESS_SECONDS:
         if now - changed > (STILL_SECONDS if last else BLANK_SECONDS):
-            break
+            return
         time.sleep(LOOK_SECONDS)
         if (screen := _screen(pane) or "") != last:
             last, changed = screen, time.monotonic()
-    return last

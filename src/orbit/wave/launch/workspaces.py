@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from orbit.errors import OrbitError
 from orbit.git import branches, guards, removal, worktrees
+from orbit.git.layout import checkout_at
 from orbit.git.removal import Contents, NotOursError
 from orbit.records.waves import Member, Receipt
 from orbit.wave.kit import files
@@ -31,6 +32,8 @@ def prepare(context: Context, member: Member) -> bool:
         for line in removal.remove(repo, path).explain():
             context.warn(line)
         checkout = None
+    if checkout and checkout_at(path) != checkout:
+        raise OrbitError(f"{path} has lost its link to {repo}; run `git worktree repair {path}`")
     is_new = not checkout
     checkout = checkout or worktrees.create(repo, path, member.branch)
     try:

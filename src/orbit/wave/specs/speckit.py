@@ -13,7 +13,7 @@ from orbit.wave.specs import documents
 from orbit.wave.specs.documents import Block, Unit
 
 FOLDERS = (".specify/specs", "specs")
-_PHASE = re.compile(r"\W*Phase\s+([\w.]+?)[*_]*\s*(?:[:—–-]\s*(.*))?", re.I)
+_PHASE = re.compile(r"\W*(?:Final\s+)?Phase\b\s*([\w.]*?)[*_]*\s*(?:[:—–-]\s*(.*))?", re.I)
 _TASK = re.compile(r"[*_`\[]*(T\d+[a-z]?)\b[*_`\]:]*\s*((?:\[\w+\][*_]*\s*)*)(.*)", re.DOTALL)
 
 
@@ -40,8 +40,8 @@ def _feature(path: str, folder: str) -> Iterator[Unit]:
     def unit(name: str, branch: str, mine: list[re.Match[str]]) -> Unit:
         lines = "\n".join(f"- [ ] {task[0]}" for task in mine)
         text = (
-            f"Do these tasks of {feature}, {phase[0]}, and tick only these in its tasks.md:"
-            f"\n\n{lines}\n\n{context}"
+            f"Do these tasks of {feature}, {phase[0]}. Its tasks.md may say more below each. "
+            f"Tick these there, and no others.\n\n{lines}\n\n{context}"
         )
         return Unit(f"{feature}-{name}", branch, text.strip(), path, feature=feature)
 
@@ -49,8 +49,9 @@ def _feature(path: str, folder: str) -> Iterator[Unit]:
         if "[P]" in task[2]:
             yield unit(task[1], f"task/{_short_slug(f'{task[1]} {task[3]}')}", [task])
     if serial := [task for task in tasks if "[P]" not in task[2]]:
-        branch = f"phase/{slug(feature)}-{_short_slug(phase[2] or '') or slug(phase[1])}"
-        yield unit(f"phase-{phase[1]}", branch, serial)
+        number = phase[1] or "final"
+        branch = f"phase/{slug(feature)}-{_short_slug(phase[2] or '') or slug(number)}"
+        yield unit(f"phase-{number}", branch, serial)
 
 
 def _first_open_phase(blocks: list[Block]) -> tuple[re.Match[str] | None, list[re.Match[str]]]:

@@ -1,4 +1,7 @@
-"""Add an agent to the running wave. The others are not restarted."""
+"""Add an agent to the running wave. The others are not restarted.
+
+For an agent of the wave that has exited or been killed, this brings it back.
+"""
 
 from argparse import ArgumentParser, Namespace
 
@@ -26,6 +29,13 @@ def run(arguments: Namespace) -> int:
         # A wave that has lost its last agent may have no pane left, and nothing to start.
         if stopped and (receipt.worktrees or receipt.status == "stopped"):
             raise OrbitError(f"{receipt.session_name} is stopped; run `orbit wave start` first")
+        member = receipt.member(arguments.branch or "")
+        if member and member.branch == arguments.branch:
+            if arguments.task or arguments.cli not in ("", member.cli):
+                raise OrbitError(f"{member.branch} is in the wave; remove it to change its agent")
+            opening.bring_back(context, receipt, member)
+            asking.say(f"Brought {member.branch} ({member.cli}) back")
+            return 0
         if arguments.from_spec is None:
             wanted = [plan.from_word(arguments.branch, arguments.cli, arguments.task)]
         else:
