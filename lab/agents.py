@@ -1,5 +1,6 @@
 """Drive a real agent CLI in a terminal, as its user would."""
 
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,6 +17,8 @@ class Manner:
     ready: str
     asks_permission: str
     approve: str
+    # How long after a paste it takes Enter for part of the paste.
+    paste_guard: float = 0
 
 
 MANNERS = {
@@ -24,6 +27,11 @@ MANNERS = {
     # Plain `codex` is a client of a background server, which it first copies into the home.
     "codex-shared": Manner(("codex",), "mock-model", "Would you like to run", "y"),
     "copilot": Manner(("copilot",), "/ commands", "Do you want to", "1"),
+}
+# These publish less about themselves, and have scenarios of their own.
+QUIETER_MANNERS = {
+    "gemini": Manner(("gemini",), "Type your message", "Allow execution of", "1", 0.4),
+    "opencode": Manner(("opencode",), "ctrl+p commands", "Permission required", "Enter"),
 }
 
 
@@ -39,6 +47,7 @@ class RunningAgent:
         self.terminal.paste(prompt)
         # An Enter that arrives before the text is drawn can be lost.
         eventually(lambda: self.terminal.screen().count(probe) > before, 60, self.terminal.screen)
+        time.sleep(self.manner.paste_guard)
         self.terminal.press("Enter")
 
     def wait_for_permission_prompt(self) -> None:
@@ -59,7 +68,7 @@ class RunningAgent:
 
 def start_agent(sandbox: Sandbox, name: str, project: Path, *arguments: str) -> RunningAgent:
     """Start a CLI in a terminal that orbit knows nothing about, and wait for its prompt."""
-    manner = MANNERS[name]
+    manner = (MANNERS | QUIETER_MANNERS)[name]
     terminal = sandbox.terminal(*manner.command, *arguments, cwd=project)
     terminal.wait_for(manner.ready, timeout=120)
     return RunningAgent(manner, terminal)

@@ -29,10 +29,12 @@ plugins = false
 """
 
 
-def configure(home: Path, anthropic_port: int, openai_port: int) -> dict[str, str]:
+def configure(
+    home: Path, anthropic_port: int, openai_port: int, gemini_port: int
+) -> dict[str, str]:
     """Write each CLI's settings. Returns the variables that it needs as well."""
-    for folder in (".claude", ".codex", ".copilot"):
-        (home / folder).mkdir(exist_ok=True)
+    for folder in (".claude", ".codex", ".copilot", ".gemini", ".config/opencode"):
+        (home / folder).mkdir(parents=True, exist_ok=True)
     _merge(
         home / ".claude.json",
         hasCompletedOnboarding=True,
@@ -43,6 +45,25 @@ def configure(home: Path, anthropic_port: int, openai_port: int) -> dict[str, st
     _merge(home / ".claude/settings.json", permissions={"defaultMode": "default"})
     (home / ".codex/config.toml").write_text(CODEX_CONFIG.format(port=openai_port))
     _merge(home / ".copilot/settings.json", banner="never", showTipsOnStartup=False)
+    _merge(
+        home / ".gemini/settings.json",
+        security={"auth": {"selectedType": "gemini-api-key"}},
+        general={"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        privacy={"usageStatisticsEnabled": False},
+        # Left to choose, it would first ask a model which model to use.
+        model={"name": "gemini-2.5-pro"},
+    )
+    provider = {
+        "npm": "@ai-sdk/openai-compatible",
+        "options": {"baseURL": f"http://127.0.0.1:{openai_port}/v1", "apiKey": "dummy"},
+        "models": {"mock-model": {}},
+    }
+    _merge(
+        home / ".config/opencode/opencode.json",
+        model="mock/mock-model",
+        provider={"mock": provider},
+        permission={"bash": "ask"},
+    )
     return {
         "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{anthropic_port}",
         "ANTHROPIC_API_KEY": CLAUDE_KEY,
@@ -55,6 +76,10 @@ def configure(home: Path, anthropic_port: int, openai_port: int) -> dict[str, st
         "COPILOT_PROVIDER_BASE_URL": f"http://127.0.0.1:{openai_port}/v1",
         "COPILOT_PROVIDER_API_KEY": "dummy",
         "COPILOT_MODEL": "gpt-5.4",
+        "GOOGLE_GEMINI_BASE_URL": f"http://127.0.0.1:{gemini_port}",
+        "GEMINI_API_KEY": "dummy",
+        "OPENCODE_DISABLE_AUTOUPDATE": "1",
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
     }
 
 
@@ -68,6 +93,7 @@ def trust(home: Path, project: Path) -> None:
         config.write_text(f'{text}\n{table}\ntrust_level = "trusted"\n')
     folders = _read(home / ".copilot/config.json").get("trustedFolders", [])
     _merge(home / ".copilot/config.json", trustedFolders=[*folders, str(project)])
+    _merge(home / ".gemini/trustedFolders.json", **{str(project): "TRUST_FOLDER"})
 
 
 def _read(path: Path) -> dict:

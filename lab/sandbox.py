@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from lab import homes, mock_anthropic, mock_openai
+from lab import homes, mock_anthropic, mock_gemini, mock_openai
 from lab.terminal import CONFIG, Terminal, run_tmux
 
 REPOSITORY = Path(__file__).resolve().parent.parent
@@ -32,6 +32,7 @@ class Sandbox:
         (self.root / "tmp").mkdir()
         self.anthropic_log = self.root / "anthropic.jsonl"
         self.openai_log = self.root / "openai.jsonl"
+        self.gemini_log = self.root / "gemini.jsonl"
         self._socket = self.root / "terminals"
         self._servers: list = []
         folders = [str(Path(ORBIT).parent), str(AGENT_BIN), *os.environ["PATH"].split(":")]
@@ -66,10 +67,11 @@ class Sandbox:
             assert (AGENT_BIN / name).exists(), f"{name} is not installed. Run: make rig"
         anthropic = mock_anthropic.Server(0, self.anthropic_log)
         openai = mock_openai.Server(0, str(self.openai_log), bodies=True)
-        for server in (anthropic, openai):
+        gemini = mock_gemini.Server(0, self.gemini_log)
+        for server in (anthropic, openai, gemini):
             threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
             self._servers.append(server)
-        self.env |= homes.configure(self.home, anthropic.server_port, openai.server_port)
+        self.env |= homes.configure(self.home, *(server.server_port for server in self._servers))
         # Copilot unpacks itself on its first run in a home. Sandboxes share one copy.
         self.env["COPILOT_CACHE_HOME"] = str(TOOLS / "agents/copilot-cache")
 

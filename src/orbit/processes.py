@@ -70,6 +70,14 @@ def lineage(pid: int) -> Iterator[int]:
         pid = process.parent
 
 
+def all_pids() -> list[int]:
+    if HAS_PROC:
+        return [int(name) for name in os.listdir("/proc") if name.isdigit()]
+    import psutil
+
+    return psutil.pids()
+
+
 class Table:
     """The process table, for asking often: only processes that are new to it are read."""
 
@@ -77,14 +85,8 @@ class Table:
         self._known: dict[int, Process | None] = {}
 
     def descendants(self, pid: int) -> list[Process]:
-        if HAS_PROC:
-            pids = [int(name) for name in os.listdir("/proc") if name.isdigit()]
-        else:
-            import psutil
-
-            pids = psutil.pids()
         known = self._known
-        self._known = {each: known[each] if each in known else find(each) for each in pids}
+        self._known = {each: known[each] if each in known else find(each) for each in all_pids()}
         children: dict[int, list[Process]] = {}
         for process in filter(None, self._known.values()):
             children.setdefault(process.parent, []).append(process)

@@ -26,6 +26,8 @@ AGENTS = {
         Agent("claude", "Claude Code", "cl", "#d97757"),
         Agent("codex", "Codex", "cx", "#10a37f"),
         Agent("copilot", "Copilot CLI", "cp", "#9a7bf0"),
+        Agent("gemini", "Gemini CLI", "gm", "#4796e3"),
+        Agent("opencode", "OpenCode", "oc", "#c9922e"),
     )
 }
 

@@ -10,7 +10,8 @@ from orbit.doctor.sessions import check_sessions
 
 def examine() -> list[Check]:
     config, config_checks = setup.check_config()
-    with ThreadPoolExecutor(len(AGENTS)) as pool:
+    with ThreadPoolExecutor(len(AGENTS) + len(config.hosts)) as pool:
+        hosts = pool.map(lambda name: programs.check_host(name, config), config.hosts)
         clis = list(pool.map(lambda agent: programs.check_cli(agent, config), AGENTS))
     installed = [check.name for check in clis if check.detail != programs.NOT_INSTALLED]
     if not installed:
@@ -23,6 +24,7 @@ def examine() -> list[Check]:
         *programs.check_git(),
         *clis,
         *check_sessions(config, installed),
+        *hosts,
         *setup.check_state_folder(),
         *setup.check_terminal(config),
     ]

@@ -1,4 +1,4 @@
-"""tmux, git, and the agents' CLIs."""
+"""tmux, git, the agents' CLIs, and orbit on other machines."""
 
 import os
 import re
@@ -18,7 +18,8 @@ from orbit.agents.contract.launch import clean_environment
 from orbit.config.settings import Config
 from orbit.doctor.check import Check, from_error
 from orbit.errors import OrbitError
-from orbit.text import plural
+from orbit.sessions.hosts import ssh
+from orbit.text import one_line, plural
 from orbit.tmux import panes, server
 
 PATIENCE = 30
@@ -60,6 +61,14 @@ def check_cli(agent: str, config: Config) -> Check:
     if supports(agent, "health") and Version(version) < Version(health(agent).TESTED_VERSION):
         detail += f"; orbit is tested with {health(agent).TESTED_VERSION}"
     return Check(agent, "ok", detail)
+
+
+def check_host(name: str, config: Config) -> Check:
+    try:
+        version = ssh.run(name, config.hosts[name], ["--version"], timeout=PATIENCE)
+    except OrbitError as error:
+        return from_error(f"host {name}", "warn", error, f"check [hosts.{name}] in config.toml")
+    return Check(f"host {name}", "ok", one_line(version.decode(errors="replace"), 60))
 
 
 def _version(command: Sequence[str], shell: str | None = None) -> str | None:

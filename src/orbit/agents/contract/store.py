@@ -1,8 +1,8 @@
 """`store.py`: where an agent keeps its sessions. Every listing imports it, so keep it light."""
 
 import os
-from collections.abc import Iterator
-from typing import Protocol, cast
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Protocol, cast
 
 from orbit.agents import capability
 
@@ -33,7 +33,22 @@ class Walk:
         self.problems.append(f"cannot read {path}: {error.strerror}")
 
 
+class Version(NamedTuple):
+    """As much of a file's status as tells that it has changed."""
+
+    st_size: int
+    st_mtime_ns: int
+    st_ino: int
+
+
 class Store(Protocol):
+    """A store that keeps many sessions in one file may give each a path of its own making, so that
+    only those that change are read again. It then also has `stat(path) -> Version` for them.
+
+    One whose transcripts cannot be read alone has `companions(path) -> list[str]`: the files that
+    are kept with a pinned session's.
+    """
+
     def root(self) -> str:
         """The store's folder, as the environment has it."""
 
@@ -46,6 +61,20 @@ class Store(Protocol):
 
 def store(agent: str) -> Store:
     return cast(Store, capability(agent, "store"))
+
+
+def stat_for(agent: str) -> Callable[[str], Version | os.stat_result]:
+    """What stands for `os.stat` on the paths in this agent's store."""
+    return getattr(store(agent), "stat", os.stat)
+
+
+def is_gone(agent: str, path: str) -> bool:
+    """Whether a transcript has been deleted. One that cannot be read has not."""
+    try:
+        stat_for(agent)(path)
+    except OSError as error:
+        return isinstance(error, FileNotFoundError | NotADirectoryError)
+    return False
 
 
 def folder_from(variable: str, default: str) -> str:

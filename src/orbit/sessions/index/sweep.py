@@ -1,12 +1,11 @@
 """Find the files that differ from what the index has read. It only lists folders and stats."""
 
-import os
 import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from orbit.agents import AGENTS
-from orbit.agents.contract.store import Walk, store
+from orbit.agents.contract.store import Walk, stat_for, store
 from orbit.files import Stamp
 from orbit.records import kept
 
@@ -40,10 +39,10 @@ def check(db: sqlite3.Connection, agent: str, paths: Iterable[str]) -> list[Job]
 
 def _changed(agent: str, paths: Iterable[str], known: dict[str, Stamp], walk: Walk) -> list[Job]:
     """Takes each path that exists out of `known`."""
-    jobs = []
+    jobs, stat = [], stat_for(agent)
     for path in paths:
         try:
-            status = os.stat(path)
+            status = stat(path)
         except (FileNotFoundError, NotADirectoryError):
             continue
         except OSError as error:

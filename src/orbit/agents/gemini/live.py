@@ -1,0 +1,61 @@
+"""Gemini CLI's live state. It publishes none, so its processes are matched with its transcripts."""
+
+import os
+import time
+from typing import TYPE_CHECKING
+
+from orbit.agents.contract.live import FileProbe, Signal
+from orbit.agents.contract.store import Walk
+from orbit.agents.gemini import store
+from orbit.files import names_in
+
+if TYPE_CHECKING:
+    from orbit.agents.running import Finder
+
+# A reply is written, and a moment later written again with its tool calls. Read between the two,
+# it looks like the end of the turn.
+SETTLING = 0.03
+
+
+def is_gemini(arguments: list[str]) -> bool:
+    script = next((word for word in arguments[1:] if not word.startswith("-")), "")
+    is_script = os.path.basename(script) in ("gemini", "gemini.js") or "/gemini-cli/" in script
+    return is_script and os.path.basename(arguments[0]) in ("node", "nodejs", "bun")
+
+
+class Probe(FileProbe):
+    def __init__(self) -> None:
+        self._finder: Finder | None = None
+        self._directories: dict[str, str] = {}
+
+    def look(self, watch: set[str]) -> list[Signal]:
+        folder = store.projects_folder()
+        watch.add(folder)
+        if not (names := names_in(folder)):
+            return []
+        from orbit.agents.running import Finder
+
+        self._finder = self._finder or Finder(is_gemini)
+        if not (instances := self._finder.instances()):
+            return []
+        from orbit.agents.gemini.opened import sessions_of
+
+        signals = []
+        for project in (f"{folder}/{name}" for name in names):
+            cwd = self._directories[project] = self._directories.get(project) or store.directory_of(
+                project
+            )
+            if not (here := [instance for instance in instances if instance.cwd == cwd]):
+                continue
+            watch.update((f"{project}/chats", f"{project}/logs.json"))
+            held = sessions_of(here, project)
+            for instance in here:
+                if chat := held.get(instance.pid):
+                    time.sleep(min(SETTLING, max(0, chat.written + SETTLING - time.time())))
+                    subagents = store.subagent_files(f"{project}/chats/{chat.id}", Walk())
+                    signal = Signal(
+                        chat.id, instance.pid, instance.started, "process and transcript"
+                    )
+                    files = (chat.path, *subagents)
+                    signals.append(signal._replace(approvals_unseen=True, cwd=cwd, files=files))
+        return signals

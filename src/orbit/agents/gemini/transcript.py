@@ -1,0 +1,158 @@
+"""Fold Gemini CLI's chat records into sessions.
+
+A message is written again, under the same id, each time that it gains something. Rewinds are not
+applied: what was said stays searchable, and its tokens were spent.
+"""
+
+import os
+
+from msgspec import Raw, Struct, field
+
+from orbit.agents.contract.transcript import Message, OpenCall, Part, Response, Transcript
+from orbit.agents.gemini.store import directory_of
+from orbit.agents.jsonl import MAX_LINE_BYTES, Count, decoder
+from orbit.files import open_regular
+from orbit.model import Reason
+
+_NOT_PROMPTS = ("<session_context>", "<hook_context>")
+_ASKING: dict[str, Reason] = {"ask_user": "question", "exit_plan_mode": "plan"}
+_EDITING = ("write_file", "replace")
+_GATED = ("run_shell_command", *_EDITING)
+_OVER = ("success", "error", "cancelled")
+
+
+class _Text(Struct, gc=False):
+    text: str = ""
+    thought: bool = False
+
+
+class _Tokens(Struct, gc=False):
+    """`cached` is part of `input`. The others do not overlap."""
+
+    input: Count = 0
+    output: Count = 0
+    cached: Count = 0
+    thoughts: Count = 0
+    tool: Count = 0
+
+
+class _Call(Struct, gc=False):
+    id: str = ""
+    name: str = ""
+    args: Raw = Raw(b"{}")
+    status: str = ""
+    timestamp: str = ""
+
+
+class _Subject(Struct, gc=False):
+    file_path: str = ""
+
+
+class _Record(Struct, gc=False, rename="camel"):
+    """A header, a message, or a change to the header. Older versions wrote one, with `messages`."""
+
+    session_id: str = ""
+    start_time: str = ""
+    summary: str = ""
+    messages: "list[_Record]" = []
+    change: "_Record | None" = field(default=None, name="$set")
+    id: str = ""
+    type: str = ""
+    timestamp: str = ""
+    content: str | _Text | list[_Text | str] = ""
+    # A prompt as it was typed, where `content` has had files added to it.
+    display_content: str | _Text | list[_Text | str] = ""
+    model: str = ""
+    tokens: _Tokens | None = None
+    tool_calls: list[_Call] = []
+
+    @property
+    def text(self) -> str:
+        content = self.display_content or self.content
+        parts = content if isinstance(content, list) else [content]
+        return "".join(p if isinstance(p, str) else "" if p.thought else p.text for p in parts)
+
+
+_decode = decoder(_Record)
+_decode_subject = decoder(_Subject)
+
+
+class Chat(Transcript):
+    told: set[str] = field(default_factory=set)
+
+    def feed(self, lines: list[bytes], said: list[Message]) -> None:
+        for line in lines:
+            if record := _decode(line):
+                self.take(record.change or record, said)
+        if self.kind == "subagent":
+            # Its last record is a tool call, not an ending. Its parent's call spans its work.
+            self.ending = "none"
+
+    def take(self, record: _Record, said: list[Message]) -> None:
+        self.session = self.session or record.session_id
+        self.modified = self.modified or record.start_time
+        self.title = record.summary or self.title
+        for message in record.messages:
+            if message.id not in self.told:
+                self._message(message, said)
+        if record.id:
+            self._message(record, said)
+
+    def _message(self, record: _Record, said: list[Message]) -> None:
+        text, is_new = record.text, record.id not in self.told
+        if record.type == "user" and not text.lstrip().startswith(_NOT_PROMPTS):
+            # One with no text carries the results of tools.
+            self.ending = "open" if is_new else self.ending
+            self.say("user", text if is_new else "", said)
+        elif record.type == "gemini":
+            self.say("assistant", text if is_new else "", said)
+            self._reply(record, text)
+        elif record.type == "error" and self.ending == "open":
+            self.end("failed", text)
+        elif record.type == "info" and text == "Request cancelled.":
+            self.end("interrupted")
+        else:
+            return
+        if text:
+            self.told.add(record.id)
+        # A session that never got a prompt makes no row.
+        self.kind = "conversation" if self.kind == "note" and self.messages else self.kind
+        self.modified = max(self.modified, record.timestamp)
+
+    def _reply(self, record: _Record, text: str) -> None:
+        self.model = record.model or self.model
+        if tokens := record.tokens:
+            sent, received = tokens.input + tokens.tool, tokens.output + tokens.thoughts
+            self.responses[record.id] = Response(
+                record.timestamp, self.model, sent, received, tokens.cached, 0
+            )
+            self.metered, self.context_tokens = True, sent + received
+        self.end("finished" if text and not record.tool_calls else "open")
+        for call in record.tool_calls:
+            arguments = bytes(call.args)
+            if call.status not in _OVER:
+                asks, gated = _ASKING.get(call.name), call.name in _GATED
+                self.calls[call.id] = OpenCall(call.timestamp, call.name, arguments, asks, gated)
+            if call.name in _EDITING and (subject := _decode_subject(arguments)):
+                self.edits[os.path.join(self.cwd, subject.file_path)] = call.timestamp
+
+
+def _empty(path: str) -> Chat:
+    project, _, below = path.rpartition("/chats/")
+    parent = os.path.dirname(below)
+    return Chat(parent, "subagent" if parent else "note", cwd=directory_of(project))
+
+
+def begin(path: str) -> Transcript | None:
+    return _empty(path) if path.endswith(".jsonl") else None
+
+
+def read_whole(path: str) -> list[tuple[Part, list[Message]]]:
+    with open_regular(path) as file:
+        record = _decode(file.read(MAX_LINE_BYTES))
+    if record is None:
+        raise ValueError("it is not a saved session")
+    chat = _empty(path)
+    said: list[Message] = []
+    chat.take(record, said)
+    return [(chat, said)]

@@ -1,0 +1,91 @@
+"""Follow OpenCode's log, the only place that says which process works on which session.
+
+Every process appends to it, and marks its lines with a random `run` id.
+"""
+
+import os
+import re
+from datetime import datetime
+
+from orbit import processes
+from orbit.agents.opencode.store import data_folder
+from orbit.agents.running import Instance
+from orbit.files import names_in, open_regular
+
+# How far back the first read goes.
+TAIL_BYTES = 2 << 20
+_EVENT = re.compile(
+    rb"timestamp=(\S+) level=\w+ run=(\w+) message="
+    rb"(?:(?:loop session\.id|created id)=(ses_\w+)|asking id=per_|(\"creating instance\"))"
+)
+_RUN = re.compile(rb"timestamp=\S+ level=\w+ run=(\w+)")
+
+
+class Run:
+    def __init__(self) -> None:
+        self.began: float | None = None
+        self.sessions: set[str] = set()
+        # When it last asked for a permission.
+        self.asked = 0.0
+
+
+def path() -> str:
+    return f"{data_folder()}/log/opencode.log"
+
+
+class Log:
+    def __init__(self) -> None:
+        self._runs: dict[bytes, Run] = {}
+        self._offset = 0
+        self._owners: dict[int, Run] = {}
+
+    def runs_of(self, instances: list[Instance]) -> dict[int, Run]:
+        """By pid, for those that have logged anything. `instances` is oldest first."""
+        try:
+            self._read_on()
+            owners = {each.pid: self._owners.get(each.pid) for each in instances}
+            for instance in instances:
+                owners[instance.pid] = owners[instance.pid] or self._find(instance, owners)
+        except (OSError, ValueError):
+            return {}
+        self._owners = {pid: run for pid, run in owners.items() if run}
+        return self._owners
+
+    def _read_on(self) -> None:
+        with open_regular(path()) as file:
+            size = os.fstat(file.fileno()).st_size
+            start = file.seek(max(self._offset if self._offset <= size else 0, size - TAIL_BYTES))
+            data = file.read()
+        whole = data.rfind(b"\n") + 1
+        self._offset = start + whole
+        for stamp, name, session, began in _EVENT.findall(data, 0, whole):
+            run = self._runs.setdefault(name, Run())
+            at = datetime.fromisoformat(stamp.decode()).timestamp()
+            if session:
+                run.sessions.add(session.decode())
+            elif began:
+                run.began = run.began or at
+            else:
+                run.asked = at
+
+    def _find(self, instance: Instance, owners: dict[int, Run | None]) -> Run | None:
+        if processes.HAS_PROC:
+            name = _last_written_by(instance.pid)
+            return self._runs.setdefault(name, Run()) if name else None
+        # Elsewhere, runs are matched with processes in the order that they began.
+        free = (run for run in self._runs.values() if run not in owners.values())
+        return next((run for run in free if (run.began or 0) >= instance.started), None)
+
+
+def _last_written_by(pid: int) -> bytes | None:
+    """The run named in the line that ends where this process last wrote."""
+    end, log = 0, os.path.realpath(path())
+    for descriptor in names_in(f"/proc/{pid}/fd"):
+        if os.path.realpath(f"/proc/{pid}/fd/{descriptor}") == log:
+            with open(f"/proc/{pid}/fdinfo/{descriptor}", encoding="ascii") as facts:
+                # pos:    1234
+                end = max(end, int(facts.readline().split()[1]))
+    with open_regular(path()) as file:
+        start = file.seek(max(0, end - (64 << 10)))
+        names = _RUN.findall(file.read(end - start))
+    return names[-1] if names else None
