@@ -1,0 +1,1 @@
+"""Tokens and estimated cost, by day, project, agent and model."""
