@@ -3,7 +3,6 @@
 Each module named in SOURCES has a class `Source`, which subclasses `Evidence`.
 """
 
-import os
 from importlib import import_module
 
 from orbit.agents.contract.live import Signal
@@ -78,6 +77,5 @@ class Evidence:
 
 
 def open_sources(config: Config, streaming: bool, without: tuple[str, ...]) -> list[Evidence]:
-    names = [name for name in SOURCES if os.path.exists(f"{__path__[0]}/{name}.py")]
-    modules = [import_module(f"{__name__}.{name}") for name in names if name not in without]
+    modules = [import_module(f"{__name__}.{name}") for name in SOURCES if name not in without]
     return [module.Source(config, streaming) for module in modules]

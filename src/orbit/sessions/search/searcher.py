@@ -6,13 +6,14 @@ from queue import SimpleQueue
 from threading import Event, Thread
 from typing import NamedTuple
 
+from orbit.config.settings import Host
 from orbit.model import Session
 from orbit.sessions.monitor import Monitor
 from orbit.sessions.search.prose import scan
 from orbit.sessions.search.query import Query, Snippet
 
-# Reading every transcript is dear, so it waits for a pause in the typing.
-TOOLS_DELAY = 0.25
+# Reading every transcript is dear, as is asking other machines, so both wait for a pause in typing.
+PAUSE_SECONDS = 0.25
 REPORT_SECONDS = 0.1
 
 
@@ -30,16 +31,27 @@ class Search:
 
     def __init__(self, query: Query, tools: bool) -> None:
         self.query, self.tools = query, tools
-        self.results: Results | None = None
+        self.local: Results | None = None
+        self.remote = Results(query, {})
         self.answered, self.cancelled = Event(), Event()
         # Each session's message count when its prose was scanned.
         self.scanned: dict[str, int] = {}
 
+    @property
+    def results(self) -> Results | None:
+        """None until this machine's prose has been scanned."""
+        local, remote = self.local, self.remote
+        return local and local._replace(
+            found={**local.found, **remote.found}, problems=local.problems + remote.problems
+        )
+
 
 class Searcher:
-    def __init__(self, monitor: Monitor, on_results: Callable[[Search], object]) -> None:
+    def __init__(
+        self, monitor: Monitor, hosts: Mapping[str, Host], on_results: Callable[[Search], object]
+    ) -> None:
         """`on_results` is called from the searcher's thread."""
-        self._monitor, self._on_results = monitor, on_results
+        self._monitor, self._hosts, self._on_results = monitor, hosts, on_results
         self._jobs: SimpleQueue[tuple[Search, Sequence[Session]]] = SimpleQueue()
         self.current: Search | None = None
         Thread(target=self._work, name="search", daemon=True).start()
@@ -48,6 +60,8 @@ class Searcher:
         self.cancel()
         self.current = Search(query, tools)
         self.follow(rows)
+        if self._hosts:
+            Thread(target=self._on_hosts, args=(self.current,), daemon=True).start()
 
     def follow(self, rows: Sequence[Session]) -> None:
         """Look through the prose of the sessions that are new or have changed."""
@@ -62,20 +76,20 @@ class Searcher:
     def _work(self) -> None:
         while True:
             search, rows = self._jobs.get()
-            is_new = search.results is None
+            is_new = search.local is None
             if search.cancelled.is_set() or not (is_new or self._jobs.empty()):
                 continue
             results = self._in_prose(search, rows)
             if is_new and search.tools:
                 self._in_tools(search, rows, results)
-            elif results != search.results:
+            elif results != search.local:
                 self._report(search, results)
 
     def _in_prose(self, search: Search, rows: Sequence[Session]) -> Results:
         counts = {row.key: row.messages for row in rows}
         changed = {key for key, count in counts.items() if search.scanned.get(key) != count}
         search.scanned = counts
-        before = search.results or Results(search.query, {})
+        before = search.local or Results(search.query, {})
         kept = {
             key: snippet
             for key, snippet in before.found.items()
@@ -87,7 +101,7 @@ class Searcher:
 
     def _in_tools(self, search: Search, rows: Sequence[Session], results: Results) -> None:
         self._report(search, results._replace(progress=0))
-        if search.cancelled.wait(TOOLS_DELAY):
+        if search.cancelled.wait(PAUSE_SECONDS):
             return
         from orbit.sessions.search.tools import files_of, scan_tools
 
@@ -104,8 +118,21 @@ class Searcher:
                 self._report(search, Results(search.query, dict(found), step.progress))
         self._report(search, Results(search.query, found, None, tuple(problems)))
 
+    def _on_hosts(self, search: Search) -> None:
+        if search.cancelled.wait(PAUSE_SECONDS):
+            return
+        from orbit.sessions.hosts.search import search_hosts
+
+        stop = search.cancelled.is_set
+        for rows, problem in search_hosts(self._hosts, search.query, search.tools, stop):
+            _, found, _, problems = search.remote
+            found = {**found, **{row.key: snippet for row, snippet in rows}}
+            problems += (problem,) if problem else ()
+            search.remote = Results(search.query, found, None, problems)
+            self._on_results(search)
+
     def _report(self, search: Search, results: Results) -> None:
         if not search.cancelled.is_set():
-            search.results = results
+            search.local = results
             search.answered.set()
             self._on_results(search)

@@ -1,0 +1,58 @@
+"""Add the sessions of the machines under `[hosts]`."""
+
+import time
+from collections.abc import Mapping
+
+from orbit.config.settings import Config
+from orbit.model import Session, State, Status
+from orbit.sessions.evidence import Evidence, Look
+
+# A listing that is printed once waits this long for its hosts. A stream never waits.
+LISTING_WAIT = 8.0
+
+
+class Source(Evidence):
+    def __init__(self, config: Config, streaming: bool) -> None:
+        super().__init__(config, streaming)
+        self._deadline = time.monotonic() + (0 if streaming else LISTING_WAIT)
+        self._links = []
+        if config.hosts:
+            from orbit.sessions.hosts.link import Link
+
+            self._links = [Link(name, host) for name, host in config.hosts.items()]
+        self._shown: list[object] = [None] * len(self._links)
+
+    def stirred(self) -> bool:
+        return any(
+            link.view is not shown for link, shown in zip(self._links, self._shown, strict=True)
+        )
+
+    def amend(self, look: Look) -> None:
+        for at, link in enumerate(self._links):
+            link.answered.wait(max(0, self._deadline - time.monotonic()))
+            self._shown[at] = health, rows, problem = link.view
+            if health == "connecting" and not self.streaming:
+                health = "slow"
+            if health in ("slow", "lost"):
+                rows = _marked(rows, link.name, health)
+                look.warnings.append(f"host {link.name} is {health}: {problem or 'no answer yet'}")
+            elif problem:
+                look.warnings.append(f"host {link.name}: {problem}")
+            look.rows.update(rows)
+
+    def close(self) -> None:
+        for link in self._links:
+            link.close()
+
+
+def _marked(rows: Mapping[str, Session], name: str, health: str) -> dict[str, Session]:
+    """A slow host's states are guesses. A lost one's are unknown, and must not count as work."""
+    marked = dict(rows)
+    for key, row in rows.items():
+        if (state := row.status.state) is State.IDLE:
+            continue
+        slow = row.status._replace(source="guess from a slow host")
+        status = slow if health == "slow" else Status(source="host lost")
+        alert = f"{name} is {health}. When last heard of, this session was: {state}."
+        marked[key] = row._replace(status=status, alerts=(*row.alerts, alert))
+    return marked

@@ -1,0 +1,130 @@
+"""Another machine, behind a real sshd."""
+
+import json
+import os
+
+import pytest
+
+from lab import records
+from lab.ssh import RemoteMachine
+from lab.waiting import eventually
+from orbit.config.settings import Host
+from orbit.sessions.hosts import ssh
+
+AWKWARD = "it's a \\\\ \\' \"b\" $HOME `id` ; * ~ é"
+
+
+@pytest.fixture
+def remote(sandbox):
+    with RemoteMachine(sandbox) as machine:
+        sandbox.write_config("[hosts.build]\n")
+        # Two machines that name each other must not go on asking each other.
+        machine.box.write_config('[hosts.back]\ndestination = "-"\n')
+        yield machine
+
+
+def test_a_hosts_sessions_are_listed_searched_dispatched_to_and_killed(sandbox, remote):
+    remote.box.start_models()
+    project = remote.box.project("work/it's here")
+    old = records.session(remote.box.home, f"Fix {AWKWARD} there").stem
+    mine = records.session(sandbox.home, "Fix it here").stem
+    remote.start()
+
+    assert {(row.get("host"), row["id"]) for row in sandbox.rows()} == {
+        ("build", old),
+        (None, mine),
+    }
+    assert f"build:{old[:8]}" in sandbox.orbit("--list").stdout
+    assert [row["id"] for row in json.loads(sandbox.orbit("--json", "--local").stdout)] == [mine]
+    done = sandbox.orbit("search", "--json", AWKWARD)
+    [found] = json.loads(done.stdout)
+    assert (found["host"], found["id"], done.stderr) == ("build", old, "")
+    assert AWKWARD in found["snippet"]
+    assert "That is done." in sandbox.orbit("show", f"build:{old[:8]}").stdout
+
+    task = "@codex RUN: touch 'a b'"
+    key = sandbox.orbit(
+        "dispatch", task, "--host", "build", "--dir", "~/work/it's here"
+    ).stdout.strip()
+    done = sandbox.orbit("wait", key, "--json", check=False)
+    row = json.loads(done.stdout)
+    assert (done.returncode, row["waiting_for"], row["cwd"]) == (3, "touch 'a b'", str(project))
+    assert key == f"{row['host']}:{row['id']}"
+
+    sandbox.orbit("dispatch", "-", "--session", key, stdin="SLOW: 600")
+    listed = sandbox.row(row["id"])
+    assert (listed["state"], listed["path"]) == ("working", "")
+    assert "pid" not in listed and "pane" not in listed
+    sandbox.orbit("kill", key)
+    assert remote.box.row(row["id"])["dispatch"]["status"] == "cancelled"
+
+    for words, complaint in (
+        (["kill", "build:nonesuch"], "orbit: build: no session has an id"),
+        (["kill", "other:abc"], "there is no host 'other'"),
+        (["dispatch", "hi", "--host", "build", "--dir", "nowhere"], "~/nowhere does not exist"),
+    ):
+        refused = sandbox.orbit(*words, check=False)
+        assert refused.returncode == 1 and complaint in refused.stderr
+    eventually(lambda: not remote.box.processes() or len(remote.box.processes()) == 1)
+
+
+def test_the_dashboard_works_on_a_host_and_outlives_losing_it(sandbox, remote):
+    remote.box.start_models()
+    project = remote.box.project()
+    session = remote.box.orbit("dispatch", "@claude SAY: first reply", cwd=project).stdout.strip()
+    remote.box.orbit("wait", session)
+
+    terminal = sandbox.dashboard("--inline")
+    terminal.wait_for("host build is lost")
+    remote.start()
+    terminal.wait_for("build:work/api", "on build", "finished")
+    terminal.wait_until_gone("is lost")
+
+    terminal.type("D")
+    terminal.wait_for("FOLLOW UP")
+    terminal.type("RUN: touch made\r")
+    terminal.wait_for("needs attention", "asks to run")
+
+    terminal.press("Enter")
+    terminal.wait_for("first reply", "? for shortcuts")
+    assert remote.box.row(session)["where"] == "orbit"
+    terminal.press("C-o", "d")
+    terminal.wait_for("SESSIONS", "finished")
+
+    records.session(remote.box.home, "Another one")
+    terminal.wait_for("Another one")
+    terminal.type("ffirst rep\r")
+    terminal.wait_for("reply: first reply")
+    assert "Another one" not in terminal.screen()
+    terminal.press("Escape")
+    terminal.wait_for("Another one")
+
+    remote.stop()
+    terminal.wait_for("host build is lost", "When last heard of")
+    remote.start()
+    terminal.wait_until_gone("is lost")
+    terminal.type("x")
+    eventually(lambda: not remote.box.row(session)["running"], explain=terminal.screen)
+
+    terminal.type("q")
+    eventually(lambda: not remote.connections(), explain=remote.connections)
+
+
+@pytest.mark.parametrize("shell", ["bash", "zsh", "fish"])
+def test_arguments_reach_the_host_whole_in_any_shell(sandbox, shell):
+    with RemoteMachine(sandbox, shell) as machine:
+        (machine.box.home / "my printf").symlink_to("/usr/bin/printf")
+        machine.start()
+        os.environ["PATH"] = sandbox.env["PATH"]
+        words = [AWKWARD, "", "two\nlines", "ends in \\", "=ls", "%self", "{a,b}"]
+        printed = ssh.run("build", Host(command=("~/my printf", "%s|")), words)
+    assert printed.decode().split("|")[:-1] == words
+
+
+def test_a_host_without_orbit_is_named_with_the_remedy(sandbox, remote):
+    sandbox.write_config('[hosts.build]\ncommand = "no-orbit-here"\n')
+    remote.start()
+    mine = records.session(sandbox.home, "Fix it here").stem
+    done = sandbox.orbit("--json")
+    assert [row["id"] for row in json.loads(done.stdout)] == [mine]
+    assert "host build is lost: orbit is not on its PATH" in done.stderr
