@@ -69,6 +69,13 @@ class Wave:
         eventually(lambda: log.exists() and text in log.read_text(), explain=self.screens)
         return log.read_text()
 
+    def command_lines(self) -> list[str]:
+        lines = []
+        for process in self.sandbox.processes():
+            with contextlib.suppress(psutil.Error):
+                lines.append(" ".join(process.cmdline()))
+        return lines
+
     def crash(self) -> None:
         """Kill every process of the sandbox with no warning, as a power cut would."""
         while running := self.sandbox.processes():

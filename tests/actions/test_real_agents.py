@@ -8,6 +8,7 @@ import pytest
 
 from lab.agents import start_agent
 from lab.panes import agent_in_orbit, pane_terminal, row_when
+from lab.scenarios import SCENARIOS, Watcher
 from lab.waiting import eventually
 from orbit import processes
 from orbit.agents import AGENTS
@@ -178,3 +179,16 @@ def test_an_agent_that_is_not_installed_says_so(lab):
     assert (done.returncode, done.stdout) == (1, "")
     assert "cannot find codex" in done.stderr
     assert lab.orbit("new", "codex", check=False).returncode == 2
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_the_state_is_true_in_every_scenario_when_the_pane_has_a_say(lab, name):
+    """Copilot's state is read the same way in a pane as anywhere else."""
+    session = lab.orbit("new", name, "--detach", cwd=lab.project()).stdout.strip()
+    with Watcher(lab, name, agent_in_orbit(lab, session)) as watcher:
+        for scenario in SCENARIOS:
+            if name in scenario.agents:
+                scenario.play(watcher)
+    last = watcher.rows[0]
+    assert last.id != session
+    assert row_when(lab, last.id, state="shell")["where"] == "orbit"

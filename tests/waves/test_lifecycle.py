@@ -60,7 +60,7 @@ def test_a_wave_is_started_changed_paused_and_purged(wave):
     assert [pane[0] for pane in geometry(wave)] == ["dashboard", "feat/auth", odd]
     assert "authority" not in json.loads(wave.run("status", "--json", cwd=auth).stdout)
     secret = status["broker_url"].rpartition("/")[2]
-    assert not any(secret in " ".join(one.cmdline()) for one in wave.sandbox.processes())
+    assert not any(secret in line for line in wave.command_lines())
     assert secret not in wave.run("status").stdout
     wave.sandbox.run(".git-paw/scripts/broker.sh", "blocked", "a key", "supervisor", cwd=auth)
     assert "already running" in wave.refused("start")
@@ -140,7 +140,7 @@ def test_a_worktree_starts_usable_once_the_repository_is_trusted(wave):
     assert [pane[0] for pane in geometry(wave)] == ["feat/a"]
 
     def servers():
-        return [one for one in wave.sandbox.processes() if one.cmdline() == ["sleep", "4242"]]
+        return [line for line in wave.command_lines() if line == "sleep 4242"]
 
     wave.tmux("send-keys", "-t", wave.agents()["feat/a"]["pane"], "serve", "Enter")
     eventually(servers)
@@ -221,6 +221,7 @@ def test_specs_become_agents_and_uncommitted_ones_draw_a_warning(wave):
     assert "choose from login, search" in wave.refused("start", "--specs", "login,logout")
     assert "2 agents" in wave.run("start", "--from-all-specs", "--dry-run").stdout
     assert wave.run("start", "--specs", "login").stderr == ""
+    assert "exists, without search" in wave.refused("start", "--specs", "search")
     assert "specs/search.md" in wave.run("add", "--from-spec", "search").stderr
     tree = Path(wave.agents()["spec/search"]["worktree_path"])
     assert "Find things." in (tree / ".git-paw/AGENTS.local.md").read_text()

@@ -86,6 +86,12 @@ def test_three_real_agents_go_from_specs_through_a_crash_to_merged_branches(lab)
     wave.wait_until_idle()
     assert "stuck-on-prompt" not in wave.sweep("events", "0", "0")
 
+    # An agent that has exited comes back to its conversation, and all three do after a crash.
+    pane = wave.member("claude")["pane"]
+    wave.tmux("send-keys", "-t", pane, "/exit", "Enter")
+    eventually(lambda: not wave.member("claude")["running"], explain=wave.screens, interval=0.5)
+    wave.run("add", "spec/claude")
+    assert wave.member("claude")["cli_session_id"] == sessions["claude"]
     wave.crash()
     loop = wave.drive()
     wave.wait_until_idle()

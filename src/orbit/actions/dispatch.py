@@ -17,7 +17,7 @@ from orbit.agents.contract.launch import clean_environment
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
-from orbit.records import dispatches
+from orbit.records import dispatches, kept
 from orbit.records.dispatches import Run
 from orbit.sessions.monitor import Monitor
 from orbit.tmux import handoff, layout, panes
@@ -35,6 +35,13 @@ def split_mention(text: str) -> tuple[str | None, str]:
     if found := _MENTION.match(text):
         return agents.named(found[1].lower()).name, text[found.end() :]
     return None, text
+
+
+def task_for(agent: str, mentioned: str | None, task: str) -> str:
+    """The task, unless it names an agent other than the one whose session it continues."""
+    if mentioned not in (None, agent):
+        raise OrbitError(f"that is a {agent} session; leave out @{mentioned}")
+    return task
 
 
 def default_agent(config: Config) -> str:
@@ -69,10 +76,9 @@ def refuse_if_live(session: Session) -> None:
     if status.dispatch and status.running:
         raise OrbitError("that session is still running a task; `orbit wait` for it, or kill it")
     if status.pid or (status.running and status.state is not State.SHELL):
-        remedy = "use `orbit send`, or kill it" if status.pane else "close it there first"
-        raise OrbitError(
-            f"that session is live {'in orbit' if status.pane else 'elsewhere'}; {remedy}"
-        )
+        inside = status.where == "orbit"
+        remedy = "use `orbit send`, or kill it" if inside else "close it there first"
+        raise OrbitError(f"that session is live {'in orbit' if inside else 'elsewhere'}; {remedy}")
 
 
 def await_acceptance(run: Run) -> Run:
@@ -137,6 +143,7 @@ def _start(
     with dispatches.starting():
         if resume:
             _refuse_if_live_now(resume, config)
+            kept.put_back(resume)
         run = Run(run_id, agent, cwd, prompt[:_RECORDED_CHARS], time.time(), *owner, session)
         dispatches.save(run)
         try:
@@ -175,7 +182,7 @@ def _command(agent: str, config: Config) -> list[str]:
 
 
 def _refuse_if_live_now(session_id: str, config: Config) -> None:
-    with Monitor(config, live_only=True, without=("hosts",)) as monitor:
+    with Monitor(config, live_only=True) as monitor:
         for row in monitor.snapshot().sessions:
             if row.id == session_id:
                 refuse_if_live(row)

@@ -28,6 +28,11 @@ def is_busy(session: Session) -> bool:
 
 def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:
     """Returns once it is seen to have stopped. `elsewhere` lets it end another terminal's agent."""
+    if session.host:
+        from orbit.actions import remote
+
+        remote.kill(session, config, elsewhere=elsewhere)
+        return
     session = current(session, config)
     status = session.status
     if status.dispatch and status.state is not State.IDLE:

@@ -7,6 +7,7 @@ from orbit import paths, processes
 from orbit.actions.ready import current, wait_until
 from orbit.actions.start import start
 from orbit.agents.contract.launch import launcher
+from orbit.agents.contract.store import is_gone
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
@@ -53,7 +54,7 @@ def resume(
 
     `share` opens a session that a background server holds even if another terminal shows it.
     """
-    server.require()
+    _require_local(session)
     # Two orbits that claim one session at the same moment must not both get it.
     with dispatches.starting():
         session = current(session, config)
@@ -71,9 +72,16 @@ def resume(
         return _start_again(session, cwd or session.cwd, config, size)
 
 
+def _require_local(session: Session) -> None:
+    if session.host:
+        remedy = "attach to it from the dashboard, or run `orbit resume` there"
+        raise OrbitError(f"the session is on {session.host}; {remedy}")
+    server.require()
+
+
 def _start_again(session: Session, cwd: str, config: Config, size: tuple[int, int] | None) -> str:
     kept.put_back(session.id)
-    if session.path and not os.path.exists(session.path):
+    if session.path and is_gone(session.agent, session.path):
         raise OrbitError(f"its transcript {paths.tilde(session.path)} is gone; start a new session")
     pane = panes.find_pane(session.status.pane) if session.status.pane else None
     earlier = launches.load(pane.tags["launch"]) if pane else None
@@ -117,7 +125,7 @@ def can_take_over(session: Session) -> bool:
 
 def take_over(session: Session, config: Config, size: tuple[int, int] | None = None) -> str:
     """End the process that has an idle session open elsewhere, and resume it in a pane."""
-    server.require()
+    _require_local(session)
     session = current(session, config)
     status = session.status
     if status.pid and not status.pane and not status.background:

@@ -27,7 +27,7 @@ MAX_PROMPT_BYTES = 20_000
 _ENTER_AGAIN_AFTER = 2.0
 _INTERVAL = 0.05
 # "calls" shows a wave's idle agent as needing attention, and the answer has to get through.
-_NOT_NEEDED = ("calls", "unread", "collisions", "hosts")
+_NOT_NEEDED = ("calls", "unread", "collisions")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 

@@ -134,14 +134,20 @@ def _open_pane(
         handoff.discard(parcel)
         launches.forget(launch.id)
         raise
+    launch = launch._replace(server=server.identity() or "")
+    launches.save(launch)
     _forget_old_launches(launch)
     return pane
 
 
 def _forget_old_launches(new: launches.Launch) -> None:
     """Drop the records that have no pane and will never be restored."""
+    # Read before the panes, so that one which another orbit starts meanwhile is not among them.
+    known = [launch for launch in launches.load_all() if launch.server]
     in_panes = {pane.tags["launch"] for pane in panes.list_panes()}
-    for old in launches.load_all():
-        replaced = bool(new.session) and old.session == new.session
-        if old.id not in in_panes and (replaced or launches.has_ended(old.id)):
+    for old in known:
+        # A pane that has gone from a server that still runs was closed on purpose.
+        is_over = old.server == new.server or launches.has_ended(old.id)
+        is_replaced = bool(new.session) and old.session == new.session
+        if old.id not in in_panes and (is_over or is_replaced):
             launches.forget(old.id)

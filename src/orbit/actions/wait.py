@@ -24,9 +24,7 @@ def wait(sessions: Sequence[Session], config: Config, timeout: float | None) -> 
             rows[at] = _latest(rows[at], live)
         return {at for at in waiting if rows[at].status.state is not State.WORKING}
 
-    with Monitor(
-        config, live_only=True, streaming=True, without=("collisions", "hosts")
-    ) as monitor:
+    with Monitor(config, live_only=True, streaming=True, without=("collisions",)) as monitor:
         timer = _at(deadline, monitor.stop)
         for snapshot in monitor.stream():
             resting = at_rest(snapshot.sessions)

@@ -44,5 +44,5 @@ def fresh_worktree(directory: str, task: str) -> Iterator[str]:
     except OrbitError:
         with suppress(OrbitError):
             removal.discard_unused(main, checkout.top)
-            branches.delete_if_contained(here.top, f"orbit/{name}", [here.branch or ""])
+            branches.delete_if_unused(here.top, f"orbit/{name}")
         raise

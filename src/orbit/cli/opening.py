@@ -44,5 +44,5 @@ def show_when_ready(pane: str, config: Config, arguments: Namespace, is_new: boo
         if placed.note:
             warn(placed.note)
         if not placed.elsewhere:
-            clients.attach(pane)
+            clients.attach(pane, note=placed.note)
     return 0

@@ -70,4 +70,6 @@ def parse(words: list[str]) -> tuple[Command, Namespace]:
         command, program = _command("root"), "orbit"
     parser = Parser(prog=program, description=command.__doc__)
     command.configure(parser)
-    return command, parser.parse_args(words)
+    # A script's `-- "$@"` may leave nothing after the dashes, which argparse 3.11 refuses.
+    bare = words[-1:] == ["--"] and words.count("--") == 1
+    return command, parser.parse_args(words[:-1] if bare else words)

@@ -27,6 +27,8 @@ class Launch(NamedTuple):
     # The variables that were added to orbit's own.
     env: dict[str, str]
     tags: dict[str, str]
+    # The tmux server that it runs on. Empty until it has a pane there.
+    server: str = ""
 
 
 def new_id() -> str:

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 
+from orbit.text import one_line
 from orbit.tmux import server
 from orbit.tmux.server import TmuxError
 
@@ -15,10 +16,12 @@ def attach_argv(target: str) -> list[str]:
     return [program, "-u", "-S", server.socket_path(), "attach-session", "-E", "-t", target]
 
 
-def attach(target: str, started: Callable[[Callable[[], None]], object] = lambda _: None) -> None:
+def attach(
+    target: str, started: Callable[[Callable[[], None]], object] = lambda _: None, note: str = ""
+) -> None:
     """Give this terminal to a pane or a tmux session, and return when the user detaches.
 
-    `started` is handed a function that detaches.
+    `started` is handed a function that detaches. `note` is shown for a moment.
     """
     if server.is_inside():
         # Attaching here would show the server inside itself.
@@ -26,7 +29,12 @@ def attach(target: str, started: Callable[[Callable[[], None]], object] = lambda
         return
     # Inside the user's own tmux this nests, which tmux allows once it cannot tell.
     environment = {name: value for name, value in os.environ.items() if name != "TMUX"}
-    with subprocess.Popen(attach_argv(target), env=environment, stderr=subprocess.PIPE) as client:
+    argv = attach_argv(target)
+    if note:
+        # tmux reads a message as a format, and then as one for the date.
+        message = server.literal(one_line(note)).replace("%", "%%")
+        argv += [";", "display-message", "-d", "5000", "--", f"{message} "]
+    with subprocess.Popen(argv, env=environment, stderr=subprocess.PIPE) as client:
         started(client.terminate)
         complaint = client.communicate()[1].decode(errors="replace").strip()
     server.announce_change()

@@ -56,6 +56,12 @@ def may_be_running() -> bool:
     return True
 
 
+def identity() -> str | None:
+    """What tells the running server from any before it: each makes its socket anew."""
+    found = stamp(socket_path()) if may_be_running() else None
+    return f"{found[2]}-{found[1]}" if found else None
+
+
 def is_inside() -> bool:
     """Whether this process runs in one of the private server's own panes."""
     outer = os.environ.get("TMUX", "").rsplit(",", 2)[0]

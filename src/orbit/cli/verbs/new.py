@@ -13,25 +13,27 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("agent", metavar="AGENT", choices=list(AGENTS), help=", ".join(AGENTS))
     parser.add_argument("--dir", default=".", metavar="DIR", help="where it works (default: here)")
     parser.add_argument("--prompt", metavar="TEXT", help="its first prompt")
+    parser.add_argument("--worktree", action="store_true", help="work in a fresh git worktree")
     opening.add_options(parser)
     # Before Python 3.12, `*` matches nothing at once, and then refuses what follows the options.
     parser.add_argument("args", nargs="+", default=[], metavar="-- ARGS").required = False
 
 
 def run(arguments: Namespace) -> int:
-    from orbit.actions.start import start
+    from contextlib import nullcontext
+
+    from orbit.actions.start import existing_directory, start
+    from orbit.actions.worktree import fresh_worktree
     from orbit.cli.output import warn_all
     from orbit.config.load import load_config
 
     config, warnings = load_config()
     warn_all(warnings)
     size = opening.size_to_start_at(arguments)
-    pane, _ = start(
-        arguments.agent,
-        arguments.dir,
-        config,
-        prompt=arguments.prompt,
-        args=arguments.args,
-        size=size,
+    directory, prompt = existing_directory(arguments.dir), arguments.prompt
+    place = (
+        fresh_worktree(directory, prompt or "") if arguments.worktree else nullcontext(directory)
     )
+    with place as cwd:
+        pane, _ = start(arguments.agent, cwd, config, prompt=prompt, args=arguments.args, size=size)
     return opening.show_when_ready(pane, config, arguments, is_new=True)

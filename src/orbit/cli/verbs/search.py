@@ -25,14 +25,14 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from orbit.config.load import load_config
-    from orbit.sessions.monitor import Monitor
+    from orbit.sessions.monitor import Monitor, in_order
     from orbit.sessions.search.prose import scan
     from orbit.sessions.search.query import Query
     from orbit.sessions.wire import to_json
 
     query = Query(" ".join(arguments.query))
     config, warnings = load_config()
-    with Monitor(config) as monitor:
+    with Monitor(config, without=("hosts",)) as monitor:
         snapshot = monitor.snapshot()
         warn_all([*warnings, *snapshot.warnings])
         rows = filter_from(arguments).apply(snapshot.sessions)
@@ -43,6 +43,14 @@ def run(arguments: Namespace) -> int:
             rest = [row for row in rows if row.key not in found]
             found |= _in_tools(monitor.query(lambda db: files_of(db, rest)), query)
     rows = [row for row in rows if row.key in found]
+    if config.hosts and not arguments.local:
+        from orbit.sessions.hosts.search import search_hosts
+
+        for remote, problem in search_hosts(config.hosts, query, arguments.tools):
+            warn_all([problem] if problem else [])
+            rows += filter_from(arguments).apply(row for row, _ in remote)
+            found |= {row.key: snippet for row, snippet in remote}
+        rows = list(in_order(rows))
     snippets = [found[row.key] for row in rows]
     if arguments.json:
         print_json(

@@ -2,12 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
+from orbit.cli.naming import add_id
 from orbit.cli.output import print_json, warn_all
 
 
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("id", metavar="ID", help="a session's id, or its start")
+    add_id(parser)
     add("--tools", action="store_true", help="include each tool call's input and output")
     add("--json", action="store_true", help="print the row, with its entries, as JSON")
 

@@ -18,7 +18,7 @@ _SHOWN = {
     State.FINISHED: ("finished", "32", "fg=green"),
 }
 # These change no session's state.
-_NOT_NEEDED = ("unread", "collisions", "marks", "hosts")
+_NOT_NEEDED = ("unread", "collisions", "marks")
 
 
 def configure(parser: ArgumentParser) -> None:

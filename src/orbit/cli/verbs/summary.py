@@ -7,13 +7,14 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 
+from orbit.cli.naming import add_id
 from orbit.cli.output import print_json, warn, warn_all
 from orbit.errors import OrbitError
 from orbit.text import plain, plural, rfc3339
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="a session's id, or its start")
+    add_id(parser)
     either = parser.add_mutually_exclusive_group().add_argument
     either("--cached", action="store_true", help="only print the stored one; spend nothing")
     either("--rebuild", action="store_true", help="write it afresh, even if it is current")

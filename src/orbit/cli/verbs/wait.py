@@ -4,9 +4,12 @@ Exit 0 if it finished, 3 if it needs attention, 124 on a time-out, and 1 otherwi
 sessions it waits for all, and exits with the highest of their codes.
 """
 
+import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from orbit.cli.output import print_json, warn, warn_all
+from orbit.config.load import load_config
+from orbit.config.settings import Config
 from orbit.model import Session, State
 
 _CODES = {State.FINISHED: 0, State.NEEDS_ATTENTION: 3, State.WORKING: 124}
@@ -20,27 +23,41 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    config, warnings = load_config()
+    warn_all(warnings)
+    timeout, began = arguments.timeout, time.monotonic()
+    codes = _wait_here([each for each in arguments.ids if ":" not in each], arguments, config)
+    for each in (each for each in arguments.ids if ":" in each):
+        from orbit.cli.remote import run_there
+
+        host, _, session = each.partition(":")
+        left = [] if timeout is None else [max(0, timeout - (time.monotonic() - began))]
+        flags = [*(f"--timeout={seconds:.3f}" for seconds in left), *["--json"] * arguments.json]
+        codes.append(run_there(host, ["wait", *flags, "--", session], config, arguments.json))
+    return max(codes)
+
+
+def _wait_here(ids: list[str], arguments: Namespace, config: Config) -> list[int]:
+    from functools import partial
+
     from orbit.actions.wait import wait
-    from orbit.config.load import load_config
     from orbit.sessions.index.details import details_of
     from orbit.sessions.lookup import find_session
     from orbit.sessions.monitor import Monitor
     from orbit.sessions.wire import to_json
 
-    config, warnings = load_config()
-    warn_all(warnings)
+    if not ids:
+        return []
     with Monitor(config) as monitor:
         known = monitor.snapshot().sessions
-        rows = wait(
-            [find_session(known, each) for each in arguments.ids], config, arguments.timeout
-        )
+        rows = wait([find_session(known, each) for each in ids], config, arguments.timeout)
         for row in rows:
             if arguments.json:
-                details = monitor.query(lambda db, key=row.id: details_of(db, key))  # type: ignore[misc]
+                details = monitor.query(partial(details_of, session_id=row.id))
                 print_json(to_json(row) | {"last_reply": details.last_reply})
             elif row.status.state is not State.FINISHED:
                 warn(_outcome(row))
-    return max(_CODES.get(row.status.state, 1) for row in rows)
+    return [_CODES.get(row.status.state, 1) for row in rows]
 
 
 def _outcome(row: Session) -> str:

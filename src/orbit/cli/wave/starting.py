@@ -97,8 +97,11 @@ def _check_same_wave(context: Context, receipt: Receipt, arguments: Namespace) -
     supervised = arguments.unattended or arguments.supervisor
     if supervised is not None and supervised != (receipt.mode == "supervisor"):
         raise OrbitError(f"{name} is a {receipt.mode} wave; purge it to start one of another kind")
-    # The specs with work left change as a wave goes on, so those flags mean the wave as it is.
+    # The specs with work left change as a wave goes on, so they are not read again.
     if arguments.from_all_specs or arguments.specs is not None:
+        for spec in choosing.split(arguments.specs or ""):
+            if not any(f"{one.spec_id}-".startswith(f"{spec}-") for one in receipt.worktrees):
+                raise OrbitError(f"{name} exists, without {spec}; use `orbit wave add --from-spec`")
         return
     for wanted in choosing.named_agents(context, arguments):
         member = receipt.member(wanted.branch)

@@ -20,7 +20,7 @@ _REST_SECONDS = 0.4
 # Where the system gives no events, as when it has run out of inotify watches.
 _POLL_SECONDS = 2
 # Events can be lost, so one worktree after another is looked at anyway.
-_ROUND_SECONDS = 15
+ROUND_SECONDS = 30
 _GIT_PROCESSES = 3
 _LISTENING: dict[str, Any] = {
     "watch_filter": None,
@@ -50,7 +50,7 @@ class Watcher:
         self._slots = asyncio.Semaphore(_GIT_PROCESSES)
 
     async def run(self) -> None:
-        turns, next_round = itertools.count(), time.monotonic() + _ROUND_SECONDS
+        turns, next_round = itertools.count(), time.monotonic() + ROUND_SECONDS
         paths: dict[str, str] = {}
         async with asyncio.TaskGroup() as self._tasks:
             while True:
@@ -60,7 +60,7 @@ class Watcher:
                 if paths != known or is_round:
                     self._follow(paths)
                 if is_round:
-                    next_round = time.monotonic() + _ROUND_SECONDS
+                    next_round = time.monotonic() + ROUND_SECONDS
                     if jobs := list(self._jobs.values()):
                         jobs[next(turns) % len(jobs)].due.set()
                 await asyncio.sleep(0.1)

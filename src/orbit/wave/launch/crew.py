@@ -10,7 +10,7 @@ from orbit.actions.send import send
 from orbit.actions.start import start
 from orbit.agents.contract.coordination import ToolServer, coordinator
 from orbit.errors import OrbitError
-from orbit.model import Session
+from orbit.model import Session, State
 from orbit.records import waves
 from orbit.records.waves import Member, Receipt
 from orbit.sessions.monitor import take_snapshot
@@ -58,15 +58,19 @@ def conversation_of(
     return recorded or max(local, key=lambda row: row.modified, default=None)
 
 
-def launch(context: Context, receipt: Receipt, members: Sequence[Member], resume: bool) -> None:
-    """Start each agent in its pane. While the wave is paused, first prompts are held."""
+def launch(
+    context: Context, receipt: Receipt, members: Sequence[Member], resume: bool
+) -> list[Member]:
+    """Start agents in their panes, and return those started. A paused wave holds first prompts."""
     rows = take_snapshot(context.orbit).sessions if resume else ()
+    launched = []
     for member in members:
         program = _program(context, member)
         earlier = conversation_of(receipt, member, program.agent, rows)
-        if earlier and earlier.status.running:
-            context.warn(f"{member.branch}: {earlier.id} is open elsewhere; starting a new session")
-            earlier = None
+        if earlier and earlier.status.running and earlier.status.state is not State.SHELL:
+            remedy = f"close it there, then run `orbit wave add {member.branch}`"
+            context.warn(f"{member.branch}: its session is open elsewhere; {remedy}")
+            continue
         prompt = None if earlier else texts.boot_prompt(receipt, member, bool(program.agent))
         at_once = program.agent and receipt.status != "paused"
         started = start(
@@ -82,6 +86,8 @@ def launch(context: Context, receipt: Receipt, members: Sequence[Member], resume
             tags={"wave": receipt.session_name},
         )
         _note(receipt, member, started.session_id, None if at_once else prompt)
+        launched.append(member)
+    return launched
 
 
 def _note(receipt: Receipt, member: Member, session_id: str | None, held: str | None) -> None:

@@ -93,19 +93,20 @@ def revive(context: Context, receipt: Receipt) -> Receipt:
             stage.close(_saved(name))
         raise
     # From here a failure is one agent's, and the others keep their conversations open.
-    crew.launch(context, built, _as_saved(name, unstarted), resume=True)
-    crew.settle(context, built, _as_saved(name, [*unstarted, *_owed_a_prompt(receipt, found)]))
+    launched = crew.launch(context, built, _as_saved(name, unstarted), resume=True)
+    crew.settle(context, built, _as_saved(name, [*launched, *_owed_a_prompt(receipt, found)]))
     return _saved(name)
 
 
-def bring_back(context: Context, receipt: Receipt, member: Member) -> None:
-    """Restart one agent that has exited or been killed, in its conversation if it has one."""
+def bring_back(context: Context, receipt: Receipt, member: Member) -> bool:
+    """Restart one agent that has exited or been killed, in its conversation. Says if it runs."""
     pane = running.look(receipt).agents.get(member.agent_id)
     if pane and not running.has_exited(pane):
         raise OrbitError(f"{member.branch} already has an agent in {receipt.session_name}")
     clis.resolve(member.cli, context.loaded, context.orbit)
     workspaces.prepare(context, member)
-    _run(context, receipt, [member], resume=True)
+    pane = running.look(_run(context, receipt, [member], resume=True)).agents.get(member.agent_id)
+    return pane is not None and not running.has_exited(pane)
 
 
 def is_whole(receipt: Receipt) -> bool:
@@ -139,8 +140,8 @@ def _run(
 ) -> Receipt:
     name = receipt.session_name
     built = stage.build(context, receipt, {member.agent_id for member in members})
-    crew.launch(context, built, _as_saved(name, members), resume)
-    crew.settle(context, built, _as_saved(name, members))
+    launched = crew.launch(context, built, _as_saved(name, members), resume)
+    crew.settle(context, built, _as_saved(name, launched))
     return _saved(name)
 
 

@@ -102,6 +102,8 @@ def _make_panes(receipt: Receipt, starting: Collection[str], needs_dashboard: bo
         # The shell that an agent left may be running something of the user's. That pane stays.
         if member.agent_id in starting and (not old or not is_at_prompt(old)):
             placed[member.agent_id] = new_pane(member.worktree_path)
+            if old:
+                panes.set_tags(old.id, agent="", session="", launch="", phase="")
 
     def note(saved: Receipt) -> Receipt:
         members = tuple(one._replace(pane=placed.get(one.agent_id)) for one in saved.worktrees)

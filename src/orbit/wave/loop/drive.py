@@ -19,6 +19,7 @@ from orbit.wave.broker.publish import open_journal, publishing
 from orbit.wave.config.settings import WaveConfig
 from orbit.wave.kit import files
 from orbit.wave.launch import running
+from orbit.wave.launch.context import locked
 from orbit.wave.loop import lease
 from orbit.wave.loop.judge import Escalation, Judge, Merge, Outcome, Sight
 
@@ -49,8 +50,10 @@ def drive(
             while not (outcome := loop.step() if still_held() else "session-torn-down"):
                 time.sleep(POLL_SECONDS)
         finally:
-            if still_held() and (last := waves.load(receipt.session_name)):
-                files.write_root_brief(last, driven=False)
+            # A purge that is under way finishes first, so that the file is not written after it.
+            with locked(receipt.git_dir):
+                if still_held() and (last := waves.load(receipt.session_name)):
+                    files.write_root_brief(last, driven=False)
         return loop.summary(outcome)
 
 

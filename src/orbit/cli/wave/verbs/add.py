@@ -33,7 +33,8 @@ def run(arguments: Namespace) -> int:
         if member and member.branch == arguments.branch:
             if arguments.task or arguments.cli not in ("", member.cli):
                 raise OrbitError(f"{member.branch} is in the wave; remove it to change its agent")
-            opening.bring_back(context, receipt, member)
+            if not opening.bring_back(context, receipt, member):
+                return 1
             asking.say(f"Brought {member.branch} ({member.cli}) back")
             return 0
         if arguments.from_spec is None:
