@@ -19,6 +19,11 @@ def config(*options: str) -> str:
     return f"[agents.claude]\ncommand = {json.dumps([sys.executable, '-IS', __file__, *options])}\n"
 
 
+def mark(received: int) -> str:
+    """A count of bytes as one character, which no terminal can draw piecemeal."""
+    return chr(0x4E00 + received % 20000)
+
+
 def publish(session: str) -> None:
     folder, now = os.path.expanduser("~/.claude/sessions"), time.time() * 1000
     os.makedirs(folder, exist_ok=True)
@@ -47,8 +52,7 @@ def main() -> None:
             while flooded < options.flood * (time.monotonic() - started):
                 text = f"\r\x1b[K\x1b[3{flooded % 7 + 1}m{flooded:012}\x1b[0m {'flood ' * 12}\n"
                 output, flooded = output + text, flooded + len(text)
-            # Each count is a different character, so that no terminal can draw it piecemeal.
-            sys.stdout.write(f"{output}\r\x1b[Kgot {received} {chr(0x4E00 + received % 20000)}")
+            sys.stdout.write(f"{output}\r\x1b[Kgot {received} {mark(received)}")
             sys.stdout.flush()
 
 

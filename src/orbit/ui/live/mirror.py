@@ -25,6 +25,7 @@ MOST_KEYS = 64
 _FACTS = (
     *("cursor_x", "cursor_y", "cursor_flag", "pane_width", "pane_height", "history_size"),
     *("alternate_on", "mouse_any_flag", "mouse_sgr_flag", "window_panes"),
+    *("window_width", "window_height"),
     *("pane_key_mode", "cursor_shape", "@orbit_phase", "session_attached_list"),
 )
 _FORMAT = "|".join(f"#{{{fact}}}" for fact in _FACTS)
@@ -42,6 +43,8 @@ class Frame(NamedTuple):
     wants_mouse: int
     wants_sgr_mouse: int
     panes_in_window: int
+    window_width: int
+    window_height: int
     # The next two are empty on older versions of tmux.
     key_mode: str
     cursor_shape: str
@@ -54,9 +57,9 @@ class Frame(NamedTuple):
         return self.phase.startswith(("agent", "ready")) or self.key_mode == "Ext 2"
 
     @property
-    def can_be_fitted(self) -> bool:
-        """No terminal is attached, and no other pane would be resized along with it."""
-        return "/" not in self.clients and self.panes_in_window == 1
+    def is_attached(self) -> bool:
+        """A terminal shows its tmux session, so its size is that terminal's to choose."""
+        return "/" in self.clients
 
 
 class _Paste(NamedTuple):
@@ -83,6 +86,8 @@ class Mirror:
         self._outdated, self._hurry = asyncio.Event(), asyncio.Event()
         self._pause = SHORTEST
         self._paused: set[bytes] = set()
+        # A pane that `fit` zoomed, and the size that its window had.
+        self._unzoomed: tuple[str, int, int] | None = None
         self._watcher: asyncio.Task[None] | None = None
         # Input that waits behind a paste, or for the client. Each has the pane that it is for.
         self._backlog: deque[tuple[str, bytes | str | _Paste]] = deque()
@@ -91,6 +96,7 @@ class Mirror:
     def show(self, pane: str | None) -> None:
         if pane == self.pane:
             return
+        self.unzoom()
         self.pane, self.frame, self.scrolled = pane, None, 0
         if self._watcher:
             self._watcher.cancel()
@@ -115,13 +121,27 @@ class Mirror:
             self.scrolled = max(0, min(self.scrolled + lines, self.frame.history))
             self._refresh_now()
 
-    def fit(self, width: int, height: int) -> None:
-        frame = self.frame
-        if not (frame and frame.can_be_fitted and self._client):
+    def fit(self, width: int, height: int, zoom: bool) -> None:
+        """Resize the pane. One that shares its window is resized only by `zoom`, until `unzoom`."""
+        frame, pane = self.frame, self.pane
+        if not (frame and pane and self._client) or frame.is_attached:
             return
-        if (frame.width, frame.height) != (width, height):
-            self._client.send(*layout.fit_commands(self.pane, width, height))
+        if (frame.width, frame.height) == (width, height) or (
+            frame.panes_in_window > 1 and not zoom
+        ):
+            return
+        self._client.send(*layout.fit_commands(pane, width, height))
+        if frame.panes_in_window > 1:
+            self._client.send(*layout.zoom_commands(pane, True))
+            self._unzoomed = self._unzoomed or (pane, frame.window_width, frame.window_height)
+        self._refresh_now()
+
+    def unzoom(self) -> None:
+        if self._unzoomed and self._client and not (self.frame and self.frame.is_attached):
+            self._client.send(*layout.zoom_commands(self._unzoomed[0], False))
+            self._client.send(*layout.fit_commands(*self._unzoomed))
             self._refresh_now()
+        self._unzoomed = None
 
     # Frames.
 
@@ -142,7 +162,7 @@ class Mirror:
                         await self._hurry.wait()
                 await self._outdated.wait()
         except (TmuxError, ValueError):
-            self.pane = self.frame = self._watcher = None
+            self.pane = self.frame = self._watcher = self._unzoomed = None
             self._hang_up_if_idle()
             self._on_lost()
 

@@ -25,7 +25,7 @@ def _resume_command(_: "Dashboard", session: Session) -> str:
 
 
 def _last_reply(dashboard: "Dashboard", session: Session) -> str:
-    said = dashboard.monitor.peek(lambda db: messages(db, session.key), [])
+    said = dashboard.monitor.peek(lambda db: messages(db, session.key), None) or []
     reply = next((text for role, text in reversed(said) if role == "assistant"), None)
     if reply is None:
         raise OrbitError("this session has no reply to copy")

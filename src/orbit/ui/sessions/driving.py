@@ -98,6 +98,7 @@ class Driving:
         if self.has_keys:
             self.pane = self.arrival = self.dashboard.grab = None
             self._full_screen = self._literal = False
+            self.mirror.unzoom()
             self.dashboard.show_hints()
             self.update()
 
@@ -181,7 +182,7 @@ class Driving:
         if self.view.is_mounted:
             self.view.paint()
         # Only on a change: two dashboards that show one pane would otherwise fight over it.
-        if before is None or before.can_be_fitted != frame.can_be_fitted:
+        if before is None or before.is_attached != frame.is_attached:
             self._fit()
 
     def _show_trouble(self, trouble: str | None) -> None:
@@ -195,7 +196,7 @@ class Driving:
         width, height = self.view.size
         is_roomy = width >= LEAST_WIDTH and height >= LEAST_HEIGHT
         if self._may_fit and (is_roomy or (self.pane and width and height)):
-            self.mirror.fit(width, height)
+            self.mirror.fit(width, height, zoom=bool(self.pane))
 
     def _lose(self) -> None:
         self.view.frame = None

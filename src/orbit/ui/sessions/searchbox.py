@@ -28,7 +28,9 @@ TYPE_AHEAD_SECONDS = 0.5
 class SearchBox:
     def __init__(self, dashboard: "Dashboard") -> None:
         self._dashboard = dashboard
-        self._searcher = Searcher(dashboard.monitor, lambda done: dashboard.soon(self._show, done))
+        self._searcher = Searcher(
+            dashboard.monitor, dashboard.config.hosts, lambda done: dashboard.soon(self._show, done)
+        )
         self._prompt = self._new_prompt("")
         self._tools = False
         # The search whose results are on screen, which lags the one in hand by a moment.

@@ -22,8 +22,13 @@ def install(dashboard: "Dashboard") -> None:
     def attach(placement: "Placement") -> None:
         from orbit.ui.sessions.reaching import reach
 
-        if dashboard.selected:
-            reach(dashboard, dashboard.selected, partial(show, placement))
+        session = dashboard.selected
+        if session and session.host:
+            from orbit.ui.sessions import remote
+
+            remote.attach(dashboard, session, placement)
+        elif session:
+            reach(dashboard, session, partial(show, placement))
 
     def show(placement: "Placement", pane: str) -> None:
         from orbit.actions.place import place
@@ -45,7 +50,7 @@ def install(dashboard: "Dashboard") -> None:
 
         session = dashboard.selected
         try:
-            await lend_terminal(dashboard, partial(clients.attach, pane))
+            await lend_terminal(dashboard, partial(clients.attach, pane, note=note))
             if session:
                 seen.mark(session.key, time.time())
             dashboard.say(note)

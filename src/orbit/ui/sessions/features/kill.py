@@ -14,10 +14,11 @@ def install(dashboard: "Dashboard") -> None:
         from orbit.actions.kill import kill
 
         title = title_of(session)
+        verb = "Dismissed" if session.status.dispatch and not session.status.running else "Stopped"
         dashboard.say(f"Stopping “{title}”…", sticky=True)
         dashboard.background(
             lambda: kill(session, dashboard.config, elsewhere=elsewhere),
-            lambda _: dashboard.say(f"Stopped “{title}”. Its transcript is kept."),
+            lambda _: dashboard.say(f"{verb} “{title}”. Its transcript is kept."),
         )
 
     def ask_or_stop() -> None:
@@ -31,7 +32,11 @@ def install(dashboard: "Dashboard") -> None:
         if not (is_busy(session) or elsewhere):
             stop(session, elsewhere=False)
             return
-        facts = [f"runs in another terminal, as pid {status.pid}"] if elsewhere else []
+        facts = (
+            [f"runs in another terminal{f', as pid {status.pid}' if status.pid else ''}"]
+            if elsewhere
+            else []
+        )
         if is_busy(session):
             facts.append("is working" if status.state is State.WORKING else "is waiting for you")
         text = f"“{title_of(session)}” {' and '.join(facts)}. Its transcript is kept."

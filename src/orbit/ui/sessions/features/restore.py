@@ -1,0 +1,72 @@
+"""Offer to bring back the sessions that were live when the machine or tmux went down."""
+
+from typing import TYPE_CHECKING
+
+from orbit import paths
+from orbit.model import Snapshot
+from orbit.text import plural
+from orbit.ui.sessions.driving import driving_of
+from orbit.ui.sessions.rows import title_of
+
+if TYPE_CHECKING:
+    from orbit.actions.restore import Interrupted, Restored
+    from orbit.ui.sessions.app import Dashboard
+
+LISTED = 8
+
+
+def install(dashboard: "Dashboard") -> None:
+    # What the offer was last worked out from.
+    basis: object = None
+
+    def find() -> "list[Interrupted]":
+        from orbit.actions import restore
+
+        return restore.interrupted(restore.orphaned_launches(), dashboard.snapshot.sessions)
+
+    def reconsider(snapshot: Snapshot) -> None:
+        nonlocal basis
+        live = {row.key for row in snapshot.sessions if row.status.running}
+        if basis != (basis := (live, len(snapshot.sessions))):
+            dashboard.background(find, offer)
+
+    def offer(lost: "list[Interrupted]") -> None:
+        key = dashboard.keymap.label("restore") or "`orbit restore`"
+        text = f"{plural(len(lost), 'session')} stopped with tmux or the machine: {key} restores"
+        if lost:
+            dashboard.say(text, "warning")
+
+    def ask() -> None:
+        from orbit.actions import restore
+        from orbit.ui.widgets.choice import Option, choose
+
+        if not (lost := find()):
+            dashboard.say("Nothing to restore.")
+            return
+        size = driving_of(dashboard).size_for_new_pane()
+
+        def bring_back() -> None:
+            dashboard.say(f"Restoring {plural(len(lost), 'session')}…", sticky=True)
+            dashboard.background(lambda: restore.restore(lost, dashboard.config, size), report)
+
+        def forget() -> None:
+            restore.forget(each.launch for each in lost)
+            offer([])
+
+        lines = [f"{paths.short(row.cwd)} · {title_of(row)}"[:66] for row, _ in lost[:LISTED]]
+        lines += [f"and {len(lost) - LISTED} more"] if len(lost) > LISTED else []
+        options = [
+            Option("y", "resume them, sending no prompt", bring_back),
+            Option("f", "forget them: each can still be resumed", forget),
+        ]
+        choose(dashboard, "Restore", "\n".join(lines), options)
+
+    def report(results: "list[Restored]") -> None:
+        failed = [each for each in results if each.problem]
+        text = f"Restored {plural(len(results) - len(failed), 'session')}."
+        if failed:
+            text += f" {len(failed)} failed; “{title_of(failed[0].session)}”: {failed[0].problem}"
+        dashboard.say(text, "error" if failed else "info")
+
+    dashboard.on_snapshot.append(reconsider)
+    dashboard.handle(restore=ask)

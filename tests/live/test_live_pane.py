@@ -1,0 +1,235 @@
+"""The live pane's bytes, with a stand-in that logs what it gets."""
+
+import os
+import signal
+
+import pytest
+
+from lab import standin
+from lab.panes import pane_terminal
+from lab.sandbox import ORBIT
+from lab.tmuxes import each_tmux  # noqa: F401
+from lab.waiting import eventually
+from orbit import processes
+from orbit.tmux import clients, layout, panes, server
+
+SIZE = (150, 40)
+
+
+class Standin:
+    def __init__(self, sandbox, *options):
+        self.id = sandbox.orbit(
+            "new", "claude", "--detach", "--", "--bare", *options
+        ).stdout.strip()
+        self.pane = sandbox.row(self.id)["pane"]
+        self.terminal = pane_terminal(sandbox, self.pane)
+        self._log = sandbox.home / f"{self.id}.keys"
+        self._checked = 0
+
+    def received(self):
+        return self._log.read_bytes()[self._checked :]
+
+    def expect(self, wanted):
+        eventually(
+            lambda: len(self.received()) >= len(wanted), explain=lambda: self.received()[:999]
+        )
+        assert self.received() == wanted
+        self._checked += len(wanted)
+
+
+@pytest.fixture(autouse=True)
+def configured(sandbox):
+    sandbox.write_config(standin.config())
+
+
+def drive(sandbox, agent, **options):
+    dashboard = sandbox.dashboard(**{"size": SIZE} | options)
+    dashboard.wait_for(f"stand-in {agent.id}"[:30])
+    dashboard.press("Tab")
+    dashboard.wait_for("send next key")
+    return dashboard
+
+
+@pytest.mark.usefixtures("each_tmux")
+def test_keys_and_pastes_arrive_as_they_would_in_a_plain_terminal(sandbox):
+    agent = Standin(sandbox, "--modes", "1,2004")
+    dashboard = drive(sandbox, agent)
+    assert "\x1b[31mred" in dashboard.screen(colour=True)
+
+    unchanged = "qx\r\x1b[Z\x1b\r\x1bb\x1b\x7f\x1b\x01\x03\x10\x1a\x00"
+    unchanged += "\x1b[1;5D\x1b[3~é日本語👍🏽;\x1b[13;2u"
+    dashboard.type(unchanged)
+    agent.expect(unchanged.encode())
+    dashboard.type("\x1b")
+    agent.expect(b"\x1b")
+    # The kitty protocol's Ctrl+C, xterm's Shift+Enter, and an arrow in the program's own mode.
+    dashboard.type("\x1b[99;5u\x1b[27;2;13~\x1b[A")
+    agent.expect(b"\x03\x1b[13;2u\x1bOA")
+    # Each key that orbit takes, after the key that passes it on.
+    dashboard.type("\x0f\t\x0f\x06\x0f\x05\x0f\x07\x0f\x0f")
+    agent.expect(b"\t\x06\x05\x07\x0f")
+    burst = "a '\"$~#{x}; é" * 40
+    dashboard.type(burst)
+    agent.expect(burst.encode())
+
+    text = "línea \x1b[A\t\r\n\n" * 80_000
+    dashboard.type("<")
+    dashboard.paste(text)
+    dashboard.type(">")
+    agent.expect(f"<\x1b[200~{text}\x1b[201~>".encode())
+
+    def cursor_follows_the_text():
+        x, y, is_shown = map(
+            int, dashboard.format("#{cursor_x} #{cursor_y} #{cursor_flag}").split()
+        )
+        line = dashboard.screen().split("\n")[y]
+        return is_shown and "got " in line and x == len(line.rstrip("│ ")) + 1
+
+    eventually(cursor_follows_the_text, explain=dashboard.screen)
+    dashboard.press("C-g")
+    eventually(lambda: dashboard.format("#{cursor_flag}") == "0")
+
+
+def test_the_wheel_goes_to_the_program_or_its_history_and_only_with_the_focus(sandbox):
+    wheel_up = "\x1b[<64;100;20M"
+    plain = Standin(sandbox)
+    dashboard = drive(sandbox, plain)
+    dashboard.type(wheel_up * 40)
+    dashboard.wait_for("line 0 ", "scrolled back")
+    dashboard.type("k")
+    plain.expect(b"k")
+    dashboard.wait_until_gone("scrolled back")
+
+    mouse = Standin(sandbox, "--modes", "1049,1000,1006")
+    dashboard.press("Tab", "g")
+    eventually(lambda: dashboard.press("g") or mouse.id in dashboard.screen())
+    dashboard.type(f"{wheel_up}\t")
+    dashboard.wait_for("send next key")
+    left = dashboard.screen().split("\n")[19].index("││") + 2
+    dashboard.type(wheel_up)
+    eventually(mouse.received)
+    assert mouse.received().startswith(f"\x1b[<64;{100 - left};".encode())
+    assert mouse.received().count(b"M") == 1
+
+
+def test_keys_reach_only_the_focused_session_even_when_it_dies(sandbox):
+    sandbox.write_config(f'{standin.config()}[keys]\nfocus = "f2"\n')
+    other, focused = Standin(sandbox), Standin(sandbox)
+    dashboard = sandbox.dashboard(size=SIZE)
+    dashboard.wait_for(focused.id)
+
+    # All in one write, so nothing waits for the screen to catch up.
+    dashboard.type("\x1bOQone\t\x1bOQj\x1bOQtwo\x07k\x1bOQ3")
+    focused.expect(b"one\t3")
+    other.expect(b"two")
+
+    focused.terminal.close()
+    dashboard.wait_for("pane has closed")
+    dashboard.type("xq\r")
+    dashboard.press("Escape")
+    dashboard.wait_for(other.id)
+    dashboard.press("F2", "!")
+    other.expect(b"!")
+
+
+@pytest.mark.usefixtures("each_tmux")
+def test_attaching_gives_the_whole_terminal_which_a_preview_then_leaves_alone(sandbox):
+    agent = Standin(sandbox)
+
+    def size():
+        return tuple(map(int, agent.terminal.format("#{pane_width} #{pane_height}").split()))
+
+    dashboard = drive(sandbox, agent)
+    eventually(lambda: size()[0] < 80)
+    fitted = size()
+    dashboard.press("C-f")
+    eventually(lambda: size()[0] == SIZE[0] - 2)
+    assert "SESSIONS" not in dashboard.screen()
+    dashboard.press("C-g")
+    eventually(lambda: size() == fitted)
+
+    dashboard.press("i")
+    eventually(lambda: size() == SIZE, explain=dashboard.screen)
+    dashboard.type("\x1b[13;2u\r\x1b[Z\x02")
+    agent.expect(b"\x1b[13;2u\r\x1b[Z\x02")
+    eventually(lambda: dashboard.format("#{pane_title}") == "~ · Claude Code")
+    dashboard.press("C-o", "d")
+    dashboard.wait_for("SESSIONS", agent.id)
+
+    attached = sandbox.terminal(*clients.attach_argv(agent.pane), size=(190, 50))
+    eventually(lambda: size() == (190, 50))
+    dashboard.press("Tab", "C-e", "!")
+    agent.expect(b"!")
+    dashboard.wait_for("got 13")
+    assert size() == (190, 50)
+    attached.close()
+    eventually(lambda: size()[0] < SIZE[0])
+
+
+def test_the_dashboard_outlives_a_stalled_and_then_a_dead_server(sandbox):
+    agent = Standin(sandbox)
+    dashboard = drive(sandbox, agent)
+    pid = int(server.run("display", "-p", "#{pid}"))
+
+    os.kill(pid, signal.SIGSTOP)
+    dashboard.press("a", "C-e")
+    dashboard.wait_for("tmux is not answering")
+    dashboard.press("Tab", "?")
+    dashboard.wait_for("show these keys")
+    os.kill(pid, signal.SIGCONT)
+    agent.expect(b"a")
+    dashboard.press("Escape")
+    dashboard.wait_until_gone("show these keys")
+    dashboard.wait_until_gone("tmux is not answering")
+
+    os.kill(pid, signal.SIGKILL)
+    dashboard.wait_until_gone(agent.id)
+    again = Standin(sandbox)
+    dashboard.wait_for(again.id)
+    dashboard.press("Tab", "b")
+    again.expect(b"b")
+
+
+def test_inside_the_users_own_tmux_attaching_nests_and_leaves_that_server_alone(sandbox):
+    agent = Standin(sandbox)
+    own = ("tmux", "-L", "own", "-f", "/dev/null")
+    terminal = sandbox.terminal(*own, "new-session", "orbit", size=SIZE)
+    terminal.wait_for(agent.id)
+    before = sandbox.run(*own, "show-options", "-g").stdout
+
+    terminal.press("i")
+    terminal.wait_until_gone("SESSIONS")
+    eventually(lambda: panes.find_pane(agent.pane).clients)
+    terminal.press("h", "C-o", "d")
+    terminal.wait_for("SESSIONS")
+
+    agent.expect(b"h")
+    assert sandbox.run(*own, "show-options", "-g").stdout == before
+    assert len(sandbox.run(*own, "list-sessions").stdout.splitlines()) == 1
+    terminal.press("q")
+    eventually(lambda: terminal.exit_code == 0)
+    assert processes.find(sandbox.row(agent.id)["pid"])
+
+
+def test_without_tmux_the_dashboard_works_and_says_how_to_install_it(sandbox):
+    dashboard = sandbox.terminal("env", "PATH=/nowhere", ORBIT, size=SIZE)
+    dashboard.wait_for("SESSIONS")
+    dashboard.press("Escape")
+    dashboard.wait_for("tmux is not installed")
+    dashboard.press("N", "Enter")
+    eventually(lambda: dashboard.screen().count("tmux is not") == 2, explain=dashboard.screen)
+
+
+@pytest.mark.usefixtures("each_tmux")
+def test_a_pane_in_a_grid_fills_the_view_only_while_it_has_the_focus(sandbox):
+    agent = Standin(sandbox)
+    layout.new_split(agent.pane, "/", flags=["-h"])
+
+    def sizes():
+        return [(pane.width, pane.height) for pane in panes.list_panes()]
+
+    before = sizes()
+    dashboard = drive(sandbox, agent)
+    eventually(lambda: sizes()[0][0] == SIZE[0] // 2 - 2, explain=sizes)
+    dashboard.press("Tab")
+    eventually(lambda: sizes() == before, explain=sizes)

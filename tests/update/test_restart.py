@@ -1,0 +1,63 @@
+import json
+import time
+
+import psutil
+
+from lab.waiting import eventually
+from orbit.ui.sessions.features.updates import STILL_FOR
+
+
+def test_the_dashboard_updates_twice_in_one_process_and_never_while_the_user_types(lab, upstream):
+    lab.run("uv", "tool", "install", upstream.url)
+    orbit, checked = lab.home / ".local/bin/orbit", lab.home / ".cache/orbit/update.json"
+    upstream.release("0.2.0")
+    gate, project = lab.root / "gate", lab.project()
+    settings = json.loads((lab.home / ".claude/settings.json").read_text())
+    settings["permissions"]["allow"] = ["Bash"]
+    (lab.home / ".claude/settings.json").write_text(json.dumps(settings))
+    task = f"@claude RUN: until [ -e {gate} ]; do sleep 0.2; done"
+    running = lab.run(orbit, "dispatch", task, "--dir", project).stdout.strip()
+
+    dashboard = lab.terminal(orbit)
+    dashboard.wait_for("SESSIONS")
+    process = psutil.Process(dashboard.pid)
+    dashboard.type("/typing")
+
+    receipt = lab.home / ".local/share/uv/tools/orbit-agents/uv-receipt.toml"
+    eventually(lambda: "v0.2.0" in receipt.read_text(), 180)
+    # This waits for the update that is under way.
+    assert "0.2.0 is up to date" in lab.run(orbit, "update").stdout
+    # Long enough for it to have restarted, if it were going to.
+    time.sleep(STILL_FOR + 1)
+    upstream.release("0.3.0")
+    checked.unlink()
+    assert "ORBIT_UPDATED_FROM" not in process.environ()
+
+    dashboard.press("Escape")
+    eventually(lambda: process.environ().get("ORBIT_UPDATED_FROM") == "0.1.0")
+    dashboard.wait_for("updating orbit 0.2.0 to 0.3.0 with uv tool")
+    dashboard.wait_for("this is orbit 0.3.0, updated from 0.2.0", timeout=120)
+
+    assert process.is_running()
+    gate.touch()
+    assert lab.run(orbit, "wait", running, "--timeout", "60").returncode == 0
+    dashboard.press("q")
+    eventually(lambda: dashboard.exit_code == 0, explain=dashboard.screen)
+
+
+def test_each_switch_keeps_the_dashboard_from_looking(sandbox):
+    del sandbox.env["ORBIT_NO_UPDATE"]
+    off_in_file = sandbox.root / "settings/orbit/config.toml"
+    off_in_file.parent.mkdir(parents=True)
+    off_in_file.write_text("[update]\nauto = false\n")
+
+    def start(name, *flags, **variables):
+        sandbox.dashboard(*flags, env=variables | {"XDG_CACHE_HOME": str(sandbox.root / name)})
+
+    start("flag", "--no-update")
+    start("variable", ORBIT_NO_UPDATE="1")
+    start("file", XDG_CONFIG_HOME=str(sandbox.root / "settings"))
+    start("default")
+
+    looked = eventually(lambda: list(sandbox.root.glob("*/orbit/update.json")))
+    assert looked == [sandbox.root / "default/orbit/update.json"]
