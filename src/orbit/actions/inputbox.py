@@ -1,27 +1,27 @@
 """Read an agent's input box off its screen. No agent publishes what is in it in any other way."""
 
 import re
-from typing import Literal
 
 from rich.console import Console
 from rich.text import Text
 
+from orbit import agents
+from orbit.agents.contract.inputbox import InputBox, box_reader
 from orbit.tmux import server
 
-# "hidden": a menu, a dialog or another mode has the keyboard.
-InputBox = Literal["empty", "draft", "hidden"]
 _PROMPT = re.compile(r"[❯›>](\s|$)")
 _BORDER = re.compile(r"\s*([─━╌▀▄╰].*)?")
 _START = 2
 
 
-def input_box(pane: str) -> tuple[InputBox, str]:
+def input_box(pane: str, agent: str) -> tuple[InputBox, str]:
     """How the box stands, and the lines of it up to the cursor."""
     cursor = ["display-message", "-p", "-t", pane, "#{cursor_x} #{cursor_y}"]
-    place, _, screen = server.run_all([cursor, ["capture-pane", "-p", "-e", "-t", pane]]).partition(
-        "\n"
-    )
+    printed = server.run_all([cursor, ["capture-pane", "-p", "-e", "-t", pane]])
+    place, _, screen = printed.partition("\n")
     x, y = map(int, place.split())
+    if agents.supports(agent, "inputbox"):
+        return box_reader(agent).read_box(Text.from_ansi(screen).plain.split("\n"), x, y)
     return read_box(screen, x, y)
 
 

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from orbit import paths
 from orbit.actions.inputbox import input_box
 from orbit.actions.ready import wait_until
+from orbit.agents.contract.inputbox import InputBox
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.files import create_private
@@ -81,7 +82,7 @@ class _Target:
             asked = one_line(status.waiting_for or "", 80)
             raise NotNow(f"the session waits for you ({asked}); answer it first")
         # The screen can be a frame behind the state.
-        if not wait_until(lambda: input_box(self.pane)[0] == "empty", 1, _INTERVAL):
+        if not wait_until(lambda: self._box()[0] == "empty", 1, _INTERVAL):
             raise NotNow("the session has a draft in its input, or a dialog open; clear that first")
 
     def deliver(self, text: str) -> None:
@@ -99,7 +100,7 @@ class _Target:
                 return True
             is_due = time.monotonic() - pressed > _ENTER_AGAIN_AFTER
             # Never into a dialog, where Enter would approve something.
-            if is_due and not self._is_asking() and input_box(self.pane) == self._draft:
+            if is_due and not self._is_asking() and self._box() == self._draft:
                 keyboard.press(self.pane, "Enter")
                 pressed = time.monotonic()
             return False
@@ -115,15 +116,18 @@ class _Target:
         self._soon(self._shows_this_turn)
 
     def _draft_holds_still(self) -> bool:
-        self._draft = input_box(self.pane)
+        self._draft = self._box()
         time.sleep(2 * _INTERVAL)
-        return self._draft[0] == "draft" and input_box(self.pane) == self._draft
+        return self._draft[0] == "draft" and self._box() == self._draft
 
     def _shows_this_turn(self) -> bool:
         """A `wait` that follows must not take the end of the last turn for the end of this one."""
         row = self._look()
         is_over = self._monitor.query(lambda db: details_of(db, row.id)).ending != "open"
         return is_over or row.status.state is State.WORKING or self._is_asking()
+
+    def _box(self) -> tuple[InputBox, str]:
+        return input_box(self.pane, self._row.agent)
 
     def _is_asking(self) -> bool:
         status = self._row.status
