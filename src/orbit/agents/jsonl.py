@@ -15,7 +15,7 @@ T = TypeVar("T")
 # A number of tokens. A line with one out of this range is damaged.
 Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 
-CHUNK_BYTES = 256 << 10
+CHUNK_BYTES = 128 << 10
 MAX_LINE_BYTES = 128 << 20
 # Real transcripts shrink some 5 to 20 times.
 MAX_EXPANSION = 500

@@ -30,9 +30,9 @@ class CacheCreation(Struct, gc=False):
 
 class Usage(Struct, gc=False):
     input_tokens: Count = 0
-    output_tokens: Count = 0
-    cache_read_input_tokens: Count = 0
     cache_creation_input_tokens: Count = 0
+    cache_read_input_tokens: Count = 0
+    output_tokens: Count = 0
     cache_creation: CacheCreation | None = None
 
 
@@ -46,8 +46,8 @@ class Block(Struct, gc=False):
 
 
 class Body(Struct, gc=False):
-    id: str = ""
     model: str = ""
+    id: str = ""
     content: str | list[Block] = ""
     stop_reason: str | None = None
     usage: Usage | None = None
@@ -65,14 +65,15 @@ class Attachment(Struct, gc=False, rename="camel"):
 
 
 class Record(Struct, gc=False, rename="camel"):
+    # Decoding is quickest when fields come in the order that they are written.
+    is_sidechain: bool = False
     type: str = ""
-    subtype: str = ""
+    message: Body | None = None
     timestamp: str = ""
     cwd: str = ""
     git_branch: str = ""
-    message: Body | None = None
+    subtype: str = ""
     attachment: Attachment | None = None
-    is_sidechain: bool = False
     is_meta: bool = False
     is_compact_summary: bool = False
     is_api_error_message: bool = False
@@ -92,6 +93,10 @@ class Owner(Struct, rename="camel"):
 
 decode = decoder(Record)
 decode_owner = decoder(Owner)
+
+
+def blocks_of(body: Body) -> list[Block]:
+    return [Block("text", body.content)] if isinstance(body.content, str) else body.content
 
 
 def text_of(content: str | list[Block]) -> str:

@@ -3,12 +3,14 @@
 import os
 
 from msgspec import Struct
+from stringzilla import contains, startswith
 
 from orbit.agents.claude.records import (
     INTERRUPTED,
-    Block,
     Body,
     Record,
+    Usage,
+    blocks_of,
     decode,
     decode_owner,
     prompt_of,
@@ -21,9 +23,11 @@ from orbit.model import Reason
 # Most of a transcript's bytes are known by their first few and need no parsing. These match
 # structure only, as quotes inside a JSON string are escaped; a line spelt otherwise is parsed.
 _UNUSED = (b'{"type":"api-request', b'{"type":"file-history-', b'{"type":"last-prompt"')
+_PROGRESS = b'"type":"progress","data":{'
 _CALL_STARTED = b'{"type":"call-started"'
 _TOOL_RESULT = b'"message":{"role":"user","content":[{"tool_use_id"'
 
+_SYNTHETIC = "<synthetic>"
 _ASKING: dict[str, Reason] = {"AskUserQuestion": "question", "ExitPlanMode": "plan"}
 _EDITING = {"Edit", "MultiEdit", "Write", "NotebookEdit"}
 _SELDOM_GATED = {"Agent", "Task", "Read", "Glob", "Grep", "TodoWrite"}
@@ -46,46 +50,35 @@ class ClaudeTranscript(Transcript):
         if not self.session:
             owners = (owner.session_id for owner in map(decode_owner, lines) if owner)
             self.session = next(filter(None, owners), "")
-        # News of a tool call matters only until the model's next response, which closes them all.
-        progress: list[bytes] = []
+        # Totals come from every record, but the state only from the last response on.
+        recent: list[bytes | Record] = []
+        latest = self.response_id
         for line in lines:
-            if line.startswith(_UNUSED):
-                continue
-            if line.startswith(_CALL_STARTED) or line.find(_TOOL_RESULT, 0, 600) > 0:
-                progress.append(line)
-            elif record := decode(line):
-                if progress and (body := record.message):
-                    if record.type != "assistant" or body.id == self.response_id:
-                        self._catch_up(progress, said)
-                    progress.clear()
-                self._take(record, said)
-        self._catch_up(progress, said)
+            if startswith(line, b'{"type":"'):
+                if line.startswith(_UNUSED):
+                    continue
+                if line.startswith(_CALL_STARTED):
+                    recent.append(line)
+                    continue
+            if contains(line, _TOOL_RESULT, 0, 600):
+                recent.append(line)
+            elif not contains(line, _PROGRESS, 0, 200) and (record := decode(line)):
+                if record.type != "assistant" or not (body := record.message):
+                    self._note(record, said)
+                elif self._tally(record, body, said) and body.id != latest:
+                    latest = body.id
+                    recent.clear()
+                recent.append(record)
+        for each in recent:
+            if record := decode(each) if isinstance(each, bytes) else each:
+                self._follow(record)
 
-    def _catch_up(self, lines: list[bytes], said: list[Message]) -> None:
-        for record in filter(None, map(decode, lines)):
-            self._take(record, said)
-
-    def _take(self, record: Record, said: list[Message]) -> None:
-        if record.cwd and not self.cwd:
-            # Later values follow the shell's `cd`. A file with none is a stub.
-            self.cwd = record.cwd
-            self.kind = "subagent" if self.is_subagent else "conversation"
-        self.branch = record.git_branch or self.branch
+    def _note(self, record: Record, said: list[Message]) -> None:
+        self._place(record)
         kind = record.type
-        if kind == "assistant" and record.message:
-            self._assistant(record, record.message, said)
-        elif kind == "user" and record.message:
-            self._user(record, record.message, said)
-        elif kind == "attachment":
+        if kind in ("user", "attachment"):
             if not record.is_sidechain:
                 self.say("user", prompt_of(record), said)
-        elif kind == "system":
-            if record.subtype == "turn_duration" and self.ending == "open":
-                self.end("finished")
-        elif kind == "call-started":
-            # It is past any approval. A question is still to be answered.
-            if (call := self.calls.get(record.tool_use_id)) and call.asks != "question":
-                del self.calls[record.tool_use_id]
         elif kind == "custom-title":
             self.title, self.renamed = record.custom_title, bool(record.custom_title)
         elif kind == "ai-title" and not self.renamed:
@@ -93,71 +86,94 @@ class ClaudeTranscript(Transcript):
         elif kind == "relocated":
             self.cwd = record.relocated_cwd or self.cwd
 
-    def _user(self, record: Record, body: Body, said: list[Message]) -> None:
-        if not isinstance(body.content, str):
-            for block in body.content:
-                self.calls.pop(block.tool_use_id, None)
+    def _place(self, record: Record) -> None:
+        if record.cwd and not self.cwd:
+            # Later values follow the shell's `cd`. A file with none is a stub.
+            self.cwd = record.cwd
+            self.kind = "subagent" if self.is_subagent else "conversation"
+
+    def _tally(self, record: Record, body: Body, said: list[Message]) -> bool:
+        """Add up a part of a response. Returns whether it sets all of the state afresh."""
+        usage = body.usage
+        if record.is_api_error_message or body.model == _SYNTHETIC:
+            return False
+        for block in blocks_of(body):
+            if block.type == "text":
+                if not record.is_sidechain:
+                    self.say("assistant", block.text, said)
+            elif block.name in _EDITING and (edit := _decode_edit(bytes(block.input))):
+                self.edits[edit.file_path or edit.notebook_path] = record.timestamp
+        if usage is None:
+            return False
+        if not record.forked_from and record.request_session_id in ("", self.session):
+            responses = self.responses
+            key = body.id or f"{self.session}:{len(responses)}"
+            if not responses and not self.is_subagent:
+                # Older versions copy history unmarked, and every copy opens with the same response.
+                self.kin = key
+            # Each block of a response repeats its usage, and the output count may grow meanwhile.
+            if key not in responses or usage.output_tokens > responses[key].output:
+                responses[key] = _response(record.timestamp, body.model, usage)
+        return self.is_subagent or not record.is_sidechain
+
+    def _follow(self, record: Record) -> None:
+        self._place(record)
+        self.branch = record.git_branch or self.branch
+        kind = record.type
+        if kind == "assistant" and record.message:
+            self._assistant(record, record.message)
+        elif kind == "user" and record.message:
+            self._user(record, record.message)
+        elif kind == "system":
+            if record.subtype == "turn_duration" and self.ending == "open":
+                self.end("finished")
+        elif kind == "call-started":
+            # It is past any approval. A question is still to be answered.
+            call = self.calls.get(record.tool_use_id)
+            if call and call.asks != "question":
+                del self.calls[record.tool_use_id]
+
+    def _user(self, record: Record, body: Body) -> None:
+        for block in blocks_of(body):
+            self.calls.pop(block.tool_use_id, None)
         if record.is_meta:
             return
         self.modified = record.timestamp or self.modified
         if text_of(body.content).startswith(INTERRUPTED) and not record.prompt_source:
             self.end("interrupted")
-        elif not record.is_sidechain and (prompt := prompt_of(record)):
-            self.say("user", prompt, said)
+        elif not record.is_sidechain and prompt_of(record):
             self.end("open")
 
-    def _assistant(self, record: Record, body: Body, said: list[Message]) -> None:
+    def _assistant(self, record: Record, body: Body) -> None:
         at = self.modified = record.timestamp or self.modified
         self.metered = self.metered or body.usage is not None
         # Version 1 wrote a subagent's turns into its parent's file.
         own = self.is_subagent or not record.is_sidechain
-        if record.is_api_error_message or body.model == "<synthetic>":
+        if record.is_api_error_message or body.model == _SYNTHETIC:
             if own and record.is_api_error_message:
                 self.end("failed", text_of(body.content))
             return
-        self._count(record, body, own)
         if body.id != self.response_id:
             self.response_id = body.id
             self.calls.clear()
-        content = body.content
-        for block in [Block("text", content)] if isinstance(content, str) else content:
+        for block in blocks_of(body):
             if block.type == "tool_use":
-                self._call(block, at)
-            elif block.type == "text" and not record.is_sidechain:
-                self.say("assistant", block.text, said)
+                name, gated = block.name, block.name not in _SELDOM_GATED
+                call = OpenCall(at, name, bytes(block.input), _ASKING.get(name), gated)
+                self.calls[block.id] = call
         if own:
             self.model = body.model or self.model
-            self.ending = "finished" if body.stop_reason == "end_turn" else "open"
+            self.ending, self.error = "finished" if body.stop_reason == "end_turn" else "open", ""
+            if body.usage:
+                response = _response(at, body.model, body.usage)
+                self.context_tokens = response.input + response.output
 
-    def _count(self, record: Record, body: Body, own: bool) -> None:
-        if not (usage := body.usage):
-            return
-        read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
-        total = usage.input_tokens + read + written
-        if own:
-            self.context_tokens = total + usage.output_tokens
-        if record.forked_from or record.request_session_id not in ("", self.session):
-            return
-        key = body.id or f"{self.session}:{len(self.responses)}"
-        if not self.responses and not self.is_subagent:
-            # Older versions copy history unmarked, and every copy opens with the same response.
-            self.kin = key
-        # Each block of a response repeats its usage, and the output count may grow between them.
-        known = self.responses.get(key)
-        if known is None or usage.output_tokens > known.output:
-            for_an_hour = (
-                usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else 0
-            )
-            self.responses[key] = Response(
-                self.modified, body.model, total, usage.output_tokens, read, written, for_an_hour
-            )
 
-    def _call(self, block: Block, at: str) -> None:
-        name, arguments = block.name, bytes(block.input)
-        gated = name not in _SELDOM_GATED
-        self.calls[block.id] = OpenCall(at, name, arguments, _ASKING.get(name), gated)
-        if name in _EDITING and (edit := _decode_edit(arguments)):
-            self.edits[edit.file_path or edit.notebook_path] = at
+def _response(at: str, model: str, usage: Usage) -> Response:
+    read, written = usage.cache_read_input_tokens, usage.cache_creation_input_tokens
+    for_an_hour = usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else 0
+    total = usage.input_tokens + read + written
+    return Response(at, model, total, usage.output_tokens, read, written, for_an_hour)
 
 
 def begin(path: str) -> Transcript:

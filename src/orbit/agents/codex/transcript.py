@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from msgspec import Struct, field
+from stringzilla import contains
 
 from orbit.agents.calls import patched_files
 from orbit.agents.codex.records import Payload, Usage, decode, decode_bare, text_of, typed_text
@@ -19,6 +20,8 @@ _ROLES: dict[str, Role] = {
     "agent_message": "assistant",
 }
 _COMMANDS = {"exec_command", "shell", "shell_command", "apply_patch"}
+_TURN_EDGES = {"task_started", "task_complete", "turn_aborted"}
+_PATCH = b"*** Begin Patch"
 _UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _CWD = re.compile(r"<environment_context>.*?<cwd>(.*?)</cwd>", re.DOTALL)
 
@@ -43,10 +46,23 @@ class Rollout(Transcript):
 
     def feed(self, lines: list[bytes], said: list[Message]) -> None:
         items: list[Message] = []
+        # Tool traffic is most of the bytes, and matters only until its turn ends.
+        traffic: list[bytes] = []
         for line in lines:
+            if contains(line, b'"item_completed"', 0, 128):
+                if contains(line, b'"item":{"type":"CommandExecution"', 0, 300):
+                    continue
+            elif contains(line, b'"payload":{"type":"function_call', 0, 128):
+                if contains(line, b'_output",', 0, 128) or not contains(line, _PATCH):
+                    traffic.append(line)
+                    continue
+            elif contains(line, b'"payload":{"type":"reasoning"', 0, 128):
+                continue
             if not (record := decode(line)):
                 continue
             kind, payload, at = record.type, record.payload, record.timestamp
+            if traffic and payload and payload.type in _TURN_EDGES:
+                traffic.clear()
             if not self.has_header and (kind == "session_meta" or (at and not kind)):
                 self._header(_decode_header(line) or {})
             elif payload is None:
@@ -61,6 +77,10 @@ class Rollout(Transcript):
             elif kind == "turn_context":
                 self.cwd, self.model = payload.cwd or self.cwd, payload.model or self.model
                 self.never_asks = payload.approval_policy == "never"
+        last_heard = self.modified
+        for record in filter(None, map(decode, traffic)):
+            self._item(record.payload or Payload(), record.timestamp, items)
+        self.modified = max(self.modified, last_heard)
         if not self.has_events:
             for role, text in items:
                 self.say(role, text, said)
@@ -115,7 +135,7 @@ class Rollout(Transcript):
             # `exec` runs a script, which may call the other tools.
             call.gated = name in _COMMANDS or (name == "exec" and b"require_escalated" in raw)
         self.calls[item.call_id or ""] = call
-        if b"*** Begin Patch" in raw:
+        if _PATCH in raw:
             for file in patched_files(text or ""):
                 self.edits[os.path.join(self.cwd, file)] = at
 

@@ -13,6 +13,7 @@ from orbit.files import open_regular
 from orbit.model import Reason
 
 _UNUSED = (b'{"type":"system.message"', b'{"type":"model.', b'{"type":"hook.')
+_RESULT = b'{"type":"tool.execution_complete"'
 _ASKING: dict[str, Reason] = {"ask_user": "question", "exit_plan_mode": "plan"}
 
 
@@ -33,13 +34,28 @@ class Events(Transcript):
     subagents: set[str] = field(default_factory=set)
 
     def feed(self, lines: list[bytes], said: list[Message]) -> None:
+        # Tools' results are most of the bytes, and matter only while a call is open.
+        results: list[bytes] = []
         for line in lines:
-            if not line.startswith(_UNUSED) and (event := decode(line)):
-                self.kind = "conversation"
-                if event.type.startswith("session."):
-                    self._session(event, event.data)
-                elif self._turn(event, event.data, said):
-                    self.modified = event.timestamp or self.modified
+            if line.startswith(_RESULT):
+                results.append(line)
+            elif not line.startswith(_UNUSED) and self._take(line, said) and not self.calls:
+                results.clear()
+        last_heard = self.modified
+        for line in results:
+            self._take(line, said)
+        self.modified = max(self.modified, last_heard)
+
+    def _take(self, line: bytes, said: list[Message]) -> bool:
+        """Returns whether the conversation moved."""
+        if event := decode(line):
+            self.kind = "conversation"
+            if event.type.startswith("session."):
+                self._session(event, event.data)
+            elif self._turn(event, event.data, said):
+                self.modified = event.timestamp or self.modified
+                return True
+        return False
 
     def _turn(self, event: Event, data: Data, said: list[Message]) -> bool:
         """Returns whether the event was part of the conversation."""
