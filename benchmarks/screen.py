@@ -49,9 +49,12 @@ class Screen:
             last = time.perf_counter()
         return last
 
+    def press(self, keys: str) -> None:
+        os.write(self._outer, keys.encode())
+
     def key(self, keys: str) -> float:
         """Milliseconds from a key to the last byte of what it causes to be drawn."""
         start = time.perf_counter()
-        os.write(self._outer, keys.encode())
+        self.press(keys)
         assert select.select([self._outer], [], [], 10)[0], f"{keys!r} drew nothing"
         return 1000 * (self.settle() - start)

@@ -22,6 +22,10 @@ def _run(words: list[str]) -> int:
     from orbit.cli.parser import parse
 
     command, arguments = parse(words)
+    if ":" in (getattr(arguments, "id", None) or ""):
+        from orbit.cli.remote import forward
+
+        return forward(words, arguments)
     return command.run(arguments)
 
 
@@ -46,4 +50,6 @@ def guarded(work: Callable[[], int]) -> int:
 
         warn(str(error))
         return error.exit_code if isinstance(error, OrbitError) else 1
+    # Python would go through every object again on its way out.
+    gc.freeze()
     return code

@@ -16,11 +16,15 @@ def warn_all(messages: Iterable[str]) -> None:
         warn(message)
 
 
-def print_json(value: object) -> None:
+def as_json(value: object) -> str:
     """One line of JSON. It is all ASCII, so no control character can reach a terminal."""
     import json
 
-    print(json.dumps(value, separators=(",", ":"), check_circular=False), flush=True)
+    return json.dumps(value, separators=(",", ":"), check_circular=False)
+
+
+def print_json(value: object) -> None:
+    print(as_json(value), flush=True)
 
 
 def wants_colour() -> bool:

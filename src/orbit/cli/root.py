@@ -12,6 +12,7 @@ from orbit.cli.output import warn_all
 from orbit.config.load import load_config
 from orbit.config.settings import Config, Update
 from orbit.errors import OrbitError
+from orbit.model import Snapshot
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -19,6 +20,7 @@ def configure(parser: ArgumentParser) -> None:
     add("--list", action="store_true", help="print every session, blocked ones first")
     add("--json", action="store_true", help="the same, as JSON")
     add_filter_options(parser)
+    add("--local", action="store_true", help="leave out the machines under [hosts]")
     attach = parser.add_mutually_exclusive_group().add_argument
     attach("--inline", action="store_true", help="attach in this terminal")
     attach("--window", action="store_true", help="attach in a new window")
@@ -30,6 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     config, warnings = load_config()
+    config = _with_flags(config, arguments)
     if arguments.probe_logos:
         from orbit.cli.probe import probe_logos
 
@@ -41,30 +44,37 @@ def run(arguments: Namespace) -> int:
         raise OrbitError("the dashboard needs a terminal; use `orbit --list` or `orbit --json`")
     from orbit.ui.sessions.app import run_dashboard
 
-    return run_dashboard(_with_flags(config, arguments), warnings, filter_from(arguments))
+    return run_dashboard(config, warnings, filter_from(arguments))
 
 
 def _with_flags(config: Config, arguments: Namespace) -> Config:
     if arguments.inline or arguments.window:
         config = config._replace(attach="inline" if arguments.inline else "window")
+    if arguments.local:
+        config = config._replace(hosts={})
     if arguments.no_notify:
         config = config._replace(notify=False, notify_command=())
     return config._replace(update=Update(auto=False)) if arguments.no_update else config
 
 
 def _list(config: Config, arguments: Namespace) -> int:
-    from orbit.cli.rows import print_rows_as_json, table_lines
-    from orbit.sessions.monitor import take_snapshot
+    from orbit.sessions.report import report
 
+    narrowed = filter_from(arguments)
     if not arguments.json:
         from orbit.config.upkeep import tend
 
         warn_all(tend())
-    snapshot = take_snapshot(config)
-    warn_all(snapshot.warnings)
-    sessions = filter_from(arguments).apply(snapshot.sessions)
-    if arguments.json:
-        print_rows_as_json(sessions)
-    elif sessions:
-        print("\n".join(table_lines(sessions, snapshot.sessions)))
+
+    def listing(_: object, snapshot: Snapshot) -> tuple[tuple[str, ...], list[str]]:
+        from orbit.cli.rows import rows_as_json, table_lines
+
+        rows = narrowed.apply(snapshot.sessions)
+        lines = [rows_as_json(rows)] if arguments.json else table_lines(rows, snapshot.sessions)
+        return snapshot.warnings, lines
+
+    warnings, lines = report(config, listing, hosts=True)
+    warn_all(warnings)
+    if lines:
+        print("\n".join(lines))
     return 0

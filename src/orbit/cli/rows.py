@@ -8,15 +8,15 @@ from itertools import count, pairwise
 from unicodedata import combining, east_asian_width
 
 from orbit import paths, text
-from orbit.cli.output import print_json, wants_colour
+from orbit.cli.output import as_json, wants_colour
 from orbit.model import Session, State
 from orbit.sessions.wire import to_json
 
 _COLOURS = {State.NEEDS_ATTENTION: "1;33", State.WORKING: "36", State.FINISHED: "32"}
 
 
-def print_rows_as_json(sessions: Sequence[Session]) -> None:
-    print_json([to_json(session) for session in sessions])
+def rows_as_json(sessions: Sequence[Session]) -> str:
+    return as_json([to_json(session) for session in sessions])
 
 
 def short_ids(sessions: Sequence[Session], among: Sequence[Session]) -> dict[str, str]:
@@ -27,7 +27,7 @@ def short_ids(sessions: Sequence[Session], among: Sequence[Session]) -> dict[str
         if left[:8] == right[:8]:
             needed = next(end for end in count(9) if left[:end] != right[:end])
             lengths[left], lengths[right] = max(lengths[left], needed), needed
-    return {row.key: row.key[: lengths[row.key]] for row in sessions}
+    return {row.key: row.key[: max(lengths[row.key], 8 + row.key.find(row.id))] for row in sessions}
 
 
 def table_lines(sessions: Sequence[Session], among: Sequence[Session]) -> list[str]:

@@ -40,14 +40,16 @@ class Monitor:
         *,
         live_only: bool = False,
         streaming: bool = False,
+        hosts: bool = False,
         without: tuple[str, ...] = (),
     ) -> None:
         """`live_only` skips the stores and lists only the rows that other evidence names, so its
-        cost does not grow with history. `without` leaves out those sources of evidence."""
+        cost does not grow with history. `hosts` adds other machines' sessions. `without` leaves
+        out those sources of evidence."""
         self.catalogue = Catalogue()
         self._live_only = live_only
         self._signals = Signals()
-        self._sources = open_sources(config, streaming, without)
+        self._sources = open_sources(config, streaming, without if hosts else (*without, "hosts"))
         self._watched: dict[str, Stamp | None] = {}
         self._glanced: dict[str, Stamp | None] = {}
         self._pids: set[int] = set()
@@ -209,6 +211,6 @@ def in_order(rows: list[Session]) -> tuple[Session, ...]:
     return (*active, *[row for row in rows if row.status.state is State.IDLE])
 
 
-def take_snapshot(config: Config, *, live_only: bool = False) -> Snapshot:
-    with Monitor(config, live_only=live_only) as monitor:
+def take_snapshot(config: Config, *, live_only: bool = False, hosts: bool = False) -> Snapshot:
+    with Monitor(config, live_only=live_only, hosts=hosts) as monitor:
         return monitor.snapshot()

@@ -17,7 +17,7 @@ def run(arguments: Namespace) -> int:
     from orbit.actions import restore
     from orbit.actions.ready import wait_ready
     from orbit.cli.output import warn, warn_all
-    from orbit.cli.rows import print_rows_as_json, table_lines
+    from orbit.cli.rows import rows_as_json, table_lines
     from orbit.config.load import load_config
     from orbit.errors import OrbitError
     from orbit.sessions.monitor import take_snapshot
@@ -43,7 +43,7 @@ def run(arguments: Namespace) -> int:
     for wave in sorted(() if arguments.forget else waves):
         warn(f"the wave {wave} was live too; run `orbit wave start` in its repository")
     if arguments.json:
-        print_rows_as_json(shown)
+        print(rows_as_json(shown))
     elif shown:
         print("\n".join(table_lines(shown, rows)))
     elif not has_failed:

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from itertools import starmap
 from typing import TYPE_CHECKING
 
-from orbit.agents import AGENTS
-from orbit.agents.contract.store import Walk, store
+from orbit.agents.contract.store import Walk
 from orbit.model import Session
 from orbit.sessions.index.database import Database, default_path
 from orbit.sessions.index.sweep import Job, check, sweep
@@ -21,9 +20,11 @@ FOREGROUND_BYTES = 16 << 20
 
 class Catalogue:
     def __init__(self) -> None:
-        self.database = Database(default_path([store(agent).root() for agent in AGENTS]))
+        self.database = Database(default_path())
         # From the last sweep.
         self.walk = Walk()
+        # A sweep that was made elsewhere, to stand for the next one.
+        self.swept: tuple[Walk, list[Job]] | None = None
         self._backlog: Backlog | None = None
         self._delegated: list[Job] = []
         self._rows: dict[str, Session] = {}
@@ -39,8 +40,9 @@ class Catalogue:
         """Sweep every store. Without `wait`, a large backlog is left to workers: see `progress`."""
         if self._backlog:
             return
-        self.walk = Walk()
-        jobs = sweep(self.db, self.walk)
+        walk = Walk()
+        self.walk, jobs = self.swept or (walk, sweep(self.db, walk))
+        self.swept = None
         if not jobs:
             return
         from orbit.sessions.index.backlog import Backlog, weight, workers_for

@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from orbit import paths
+from orbit.agents import AGENTS
+from orbit.agents.contract.store import store
 from orbit.files import create_private, names_in, stamp
 
 # Raise this when the schema or a reader changes: the index is then built afresh.
@@ -126,11 +128,12 @@ class Database:
         return db
 
 
-def default_path(roots: list[str]) -> str:
+def default_path() -> str:
     """Each set of stores has its own index, so that shells set up differently do not clash."""
     from zlib import crc32
 
-    return paths.cache(f"index-{VERSION}-{crc32(os.fsencode(':'.join(roots))):08x}.db")
+    roots = ":".join(store(agent).root() for agent in AGENTS)
+    return paths.cache(f"index-{VERSION}-{crc32(os.fsencode(roots)):08x}.db")
 
 
 def _inode(path: str) -> int | None:

@@ -10,6 +10,7 @@ from zlib import crc32
 import msgspec
 
 from orbit.agents import jsonl
+from orbit.agents.contract.store import stat_for
 from orbit.agents.contract.transcript import Message, Part, Transcript, reader
 from orbit.files import Stamp, open_regular
 from orbit.sessions.index.database import Database
@@ -62,11 +63,15 @@ def _row(db: sqlite3.Connection, path: str) -> FileRow | None:
 
 def _read(db: sqlite3.Connection, job: Job) -> Reading:
     before = _row(db, job.path)
-    if job.stamp is None:
+    if (stamp := job.stamp) is None:
         return Reading(job, before, None)
-    if before and before[:3] == job.stamp:
-        return Reading(job, before, before)
     try:
+        if before:
+            # The sweep is a moment old, and a later state of the file may have been read since.
+            status = stat_for(job.agent)(job.path)
+            stamp = status.st_size, status.st_mtime_ns, status.st_ino
+            if before[:3] == stamp:
+                return Reading(job, before, before)
         transcript = reader(job.agent).begin(job.path)
         if transcript is None:
             whole = reader(job.agent).read_whole(job.path)
@@ -75,15 +80,15 @@ def _read(db: sqlite3.Connection, job: Job) -> Reading:
             prose = [_feed(transcript, lines) for lines in jsonl.read_lines(job.path)]
             parts = ((transcript, prose),)
         else:
-            return _read_on(db, job, job.stamp, before, transcript)
-        return Reading(job, before, FileRow(*job.stamp), parts=parts)
+            return _read_on(db, job, stamp, before, transcript)
+        return Reading(job, before, FileRow(*stamp), parts=parts)
     except FileNotFoundError:
         return Reading(job, before, None)
     except OSError as error:
         # No stamp is kept, as a change of permissions would not show in it.
         return Reading(job, before, FileRow(0, 0, 0, problem=error.strerror or str(error)))
     except ValueError as error:
-        return Reading(job, before, FileRow(*job.stamp, problem=str(error)))
+        return Reading(job, before, FileRow(*stamp, problem=str(error)))
 
 
 def _read_on(

@@ -13,7 +13,7 @@ FIRST_ROWS_WAIT = 0.25
 
 class Feed:
     def __init__(self, config: Config) -> None:
-        self.monitor = Monitor(config, streaming=True)
+        self.monitor = Monitor(config, streaming=True, hosts=True)
         self.latest = Snapshot(progress=0)
         # Called in the monitor's thread with every snapshot, even while the app is suspended.
         self.listeners: list[Callable[[Snapshot], object]] = []

@@ -75,8 +75,8 @@ def session_lines(
     word = [] if dormant else [(f"{state_word(status)} ", style)]
     if status.unread:
         word.insert(0, ("new ", theme.KEY))
-    if blocked and status.waiting_for:
-        # The row itself says what is being asked, in up to half of its width.
-        asked = text.one_line(status.waiting_for, max(8, width // 2 - 2))
-        word = [(f"{asked} ", style)]
+    narration = status.dispatch.activity if status.dispatch and status.running else None
+    if news := status.waiting_for if blocked else narration:
+        # The row itself says what is being asked or done, in up to half of its width.
+        word = [(f"{text.one_line(news, max(8, width // 2 - 2))} ", style)]
     return line(head, width, figures, selected), line(body, width, word, selected)
