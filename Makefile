@@ -1,7 +1,7 @@
 BIN := .venv/bin
 ISOLATED := $(BIN)/python scripts/isolated.py
 
-.PHONY: run test lint demo screenshot bench pins env rig
+.PHONY: run test lint demo screenshot bench states soak pins env rig
 
 run: env  ## Open the dashboard from this checkout
 	@$(BIN)/orbit $(ARGS)
@@ -24,6 +24,13 @@ screenshot: rig  ## Redraw the README's picture from the demo
 bench: rig  ## Time orbit beside its peers; ARGS picks suites
 	@scripts/setup.sh peers
 	$(ISOLATED) $(BIN)/python -m benchmarks $(ARGS)
+
+states: rig  ## Measure how often the state is right, and how late; ARGS may be --older
+	@scripts/setup.sh older
+	$(ISOLATED) $(BIN)/python -m benchmarks.states $(ARGS)
+
+soak: rig  ## Watch the dashboard's memory and open files for an hour
+	$(ISOLATED) $(BIN)/python -m benchmarks.soak $(ARGS)
 
 pins:  ## Resolve pyproject.toml into requirements/
 	@scripts/setup.sh pins

@@ -30,7 +30,7 @@ MANNERS = {
 }
 # These publish less about themselves, and have scenarios of their own.
 QUIETER_MANNERS = {
-    "gemini": Manner(("gemini",), "Type your message", "Allow execution of", "1", 0.4),
+    "gemini": Manner(("gemini",), "Type your message", "Allow execution of", "Enter", 0.4),
     "opencode": Manner(("opencode",), "ctrl+p commands", "Permission required", "Enter"),
 }
 
@@ -43,10 +43,15 @@ class RunningAgent:
     def say(self, prompt: str) -> None:
         """Submit a prompt. The mock servers' docstrings list the ones that script a reply."""
         probe = prompt.partition("\n")[0][:30]
-        before = self.terminal.screen().count(probe)
+
+        def showing() -> set[str]:
+            lines = enumerate(self.terminal.screen().splitlines())
+            return {f"{number} {line}" for number, line in lines if probe in line}
+
+        before = showing()
         self.terminal.paste(prompt)
         # An Enter that arrives before the text is drawn can be lost.
-        eventually(lambda: self.terminal.screen().count(probe) > before, 60, self.terminal.screen)
+        eventually(lambda: showing() - before, 60, self.terminal.screen)
         time.sleep(self.manner.paste_guard)
         self.terminal.press("Enter")
 

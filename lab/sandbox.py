@@ -35,11 +35,10 @@ class Sandbox:
         self.gemini_log = self.root / "gemini.jsonl"
         self._socket = self.root / "terminals"
         self._servers: list = []
-        folders = [str(Path(ORBIT).parent), str(AGENT_BIN), *os.environ["PATH"].split(":")]
         self.env = {
             MARK: str(self.root),
             "HOME": str(self.home),
-            "PATH": ":".join(dict.fromkeys(folders)),
+            "PATH": f"{AGENT_BIN}:{os.environ['PATH']}",
             "TMPDIR": str(self.root / "tmp"),
             "TMUX_TMPDIR": str(self.root),
             "SHELL": "/bin/bash",
@@ -52,6 +51,11 @@ class Sandbox:
         (self.home / ".gitconfig").write_text(
             "[user]\nname = test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
         )
+        self.prefer(Path(ORBIT).parent)
+
+    def prefer(self, folder: Path) -> None:
+        """Put a folder first on the PATH."""
+        self.env["PATH"] = ":".join(dict.fromkeys([str(folder), *self.env["PATH"].split(":")]))
         # Debian's /etc/profile resets PATH, so a login shell needs it put back, as a user's does.
         (self.home / ".profile").write_text(f'export PATH="{self.env["PATH"]}"\n')
 

@@ -30,8 +30,8 @@ class Watcher:
         self.rows: tuple[Session, ...] = ()
         # Each step that was checked, and how long after the screen showed it the row did.
         self.checked: list[tuple[str, float]] = []
-        # What the row has asked for attention with, since this was last emptied.
-        self.alarms: set[str | None] = set()
+        # Each time that a row has turned ▲, unless a step then found that it should have.
+        self.false_alarms: list[Session] = []
         self._monitor = Monitor(Config(), streaming=True)
         self._thread = threading.Thread(target=self._follow, daemon=True)
 
@@ -47,8 +47,10 @@ class Watcher:
     def _follow(self) -> None:
         with self._monitor:
             for snapshot in self._monitor.stream():
+                known = {row.id for row in self.rows if row.status.state is BLOCKED}
+                blocked = [row for row in snapshot.sessions if row.status.state is BLOCKED]
+                self.false_alarms += [row for row in blocked if row.id not in known]
                 self.rows = snapshot.sessions
-                self.alarms |= {r.status.reason for r in self.rows if r.status.state is BLOCKED}
 
     def _explain(self) -> str:
         return "\n".join([*map(str, self.rows), self.agent.terminal.screen()])
@@ -73,6 +75,13 @@ class Watcher:
             )
 
         self.until(step, holds)
+        if state is BLOCKED:
+            self.false_alarms.pop()
+
+    def see(self, text: str) -> None:
+        """As soon as the agent's own screen shows it, so that the row's lateness can be told."""
+        screen = self.agent.terminal.screen
+        eventually(lambda: text in screen(), 40, screen, interval=0.005)
 
     def say(self, prompt: str) -> None:
         self.agent.say(prompt)
@@ -96,7 +105,7 @@ class Watcher:
 
     def ask_to_run(self, command: str) -> None:
         self.say(f"RUN: {command}")
-        self.agent.wait_for_permission_prompt()
+        self.see(self.agent.manner.asks_permission)
         self.expect("permission prompt", BLOCKED, "permission", command)
         assert self.live.status.waiting_for == command
         # Only embedded Codex leaves orbit to work this out.
@@ -106,11 +115,10 @@ class Watcher:
 
 
 def a_plain_turn(it: Watcher) -> None:
-    it.alarms.clear()
     it.say("SLOW: 1")
     it.expect("turn begins", WORKING)
+    it.see("That took a while")
     it.expect("turn ends", FINISHED)
-    assert not it.alarms
 
 
 def approving_a_slow_tool(it: Watcher) -> None:
@@ -119,12 +127,10 @@ def approving_a_slow_tool(it: Watcher) -> None:
     it.ask_to_run(f"touch approved; cat {gate.name}")
     it.dismiss(it.agent.manner.approve, it.agent.manner.asks_permission)
     it.expect("approval", WORKING)
-    it.alarms.clear()
     # This opens only once the tool has the other end, so it is still running here.
     with gate.open("w"):
         assert it.sandbox.row(it.live.id)["state"] == WORKING
     it.expect("tool ends", FINISHED)
-    assert not it.alarms
 
 
 def denying(it: Watcher) -> None:
@@ -154,7 +160,7 @@ def a_question(it: Watcher) -> None:
     if it.name.startswith("codex"):
         it.press_until("BTab", lambda: CODEX_PLANS in it.agent.terminal.screen())
     it.say(prompt)
-    it.agent.terminal.wait_for(dialog)
+    it.see(dialog)
     it.expect("question", BLOCKED, "question", "Tint?")
     it.dismiss("Enter", dialog)
     it.expect("answer", FINISHED)
@@ -172,7 +178,7 @@ def a_plan(it: Watcher) -> None:
     )
     it.press_until("BTab", lambda: mode in it.agent.terminal.screen())
     it.say(prompt)
-    it.agent.terminal.wait_for(dialog)
+    it.see(dialog)
     it.expect("plan approval", BLOCKED, "plan", "" if it.name == "claude" else "Do it")
     # Codex records only a yes.
     it.dismiss("Enter" if it.name.startswith("codex") else "Escape", dialog)
@@ -183,12 +189,10 @@ def a_plan(it: Watcher) -> None:
 
 
 def a_menu(it: Watcher) -> None:
-    it.alarms.clear()
     it.agent.say("/model")
-    it.agent.terminal.wait_for("Select model")
+    it.see("Select model")
     assert it.sandbox.row(it.live.id)["state"] == FINISHED
     it.dismiss("Escape", "Select model")
-    assert not it.alarms
 
 
 def a_background_subagent(it: Watcher) -> None:
@@ -200,7 +204,7 @@ def a_background_subagent(it: Watcher) -> None:
         "copilot": f"TOOL: task {json.dumps(copilot | {'prompt': task, 'mode': 'background'})}",
     }.get(it.name, f"TOOL: multi_agent_v1.spawn_agent {json.dumps({'message': task})}")
     it.say(prompt)
-    it.agent.wait_for_permission_prompt()
+    it.see(it.agent.manner.asks_permission)
     it.expect("subagent's prompt", BLOCKED, "permission", "touch delegated")
     assert sum(row.status.running for row in it.rows) == 1
     it.dismiss(it.agent.manner.approve, it.agent.manner.asks_permission)
@@ -209,9 +213,10 @@ def a_background_subagent(it: Watcher) -> None:
 
 def an_api_error(it: Watcher) -> None:
     it.say("FAIL: 400")
+    it.see("cripted failure")
     it.expect("API error", BLOCKED, "error", "cripted failure")
     it.say("SAY: recovered")
-    it.expect("turn ends", FINISHED)
+    it.expect("recovery", FINISHED)
 
 
 def clearing(it: Watcher) -> None:
@@ -221,7 +226,7 @@ def clearing(it: Watcher) -> None:
         "/clear", lambda: [row.id for row in it.rows if row.status.running] not in ([], [earlier])
     )
     it.say("SAY: afresh")
-    it.expect("turn ends", FINISHED)
+    it.expect("first turn after /clear", FINISHED)
     assert it.live.id != earlier
     # The shared server keeps a session open for a minute after its last terminal leaves it.
     if it.name != "codex-shared":
@@ -258,3 +263,9 @@ SCENARIOS = (
     Scenario(clearing),
     Scenario(killing),
 )
+
+
+def play_all(it: Watcher) -> None:
+    for scenario in SCENARIOS:
+        if it.name in scenario.agents:
+            scenario.play(it)

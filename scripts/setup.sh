@@ -2,6 +2,7 @@
 # Install what a make target needs, into .venv/ and .tools/. A step reruns when its inputs change.
 #   env    uv and the Python environment     rig    programs and agent CLIs for the tests
 #   peers  the tools that benchmarks race    pins   rewrite requirements/ from pyproject.toml
+#   older  earlier releases of the agent CLIs
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -83,6 +84,10 @@ install_peers() {
     npm_install .tools/peers .tools/peers/npm.txt
 }
 
+install_older() {
+    npm_install .tools/older requirements/older-agents.txt
+}
+
 pin() {
     "$uv" pip compile -q --universal --python-version 3.11 --no-header --no-annotate pyproject.toml "$@"
 }
@@ -104,6 +109,7 @@ peers)
     need rg ripgrep ripgrep
     once peers scripts/setup.sh
     ;;
+older) once older requirements/older-agents.txt ;;
 pins)
     need_uv
     pin -o requirements/runtime.txt

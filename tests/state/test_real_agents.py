@@ -3,7 +3,7 @@
 import pytest
 
 from lab.agents import MANNERS, start_agent
-from lab.scenarios import SCENARIOS, Watcher
+from lab.scenarios import Watcher, play_all
 from lab.waiting import eventually
 
 
@@ -11,9 +11,8 @@ from lab.waiting import eventually
 def test_the_state_is_true_in_every_scenario(lab, name):
     agent = start_agent(lab, name, lab.project())
     with Watcher(lab, name, agent) as watcher:
-        for scenario in SCENARIOS:
-            if name in scenario.agents:
-                scenario.play(watcher)
+        play_all(watcher)
+    assert not watcher.false_alarms
     killed = watcher.rows[0]
 
     # Resumed by hand, it is live again before any prompt, and the old request is over.
