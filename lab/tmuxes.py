@@ -16,6 +16,6 @@ def each_tmux(request, sandbox):
         folder = sandbox.root / "newest"
         folder.mkdir()
         (folder / "tmux").symlink_to(NEWEST)
-        os.environ["PATH"] = sandbox.env["PATH"] = f"{folder}:{sandbox.env['PATH']}"
-        (sandbox.home / ".profile").write_text(f'export PATH="{sandbox.env["PATH"]}"\n')
+        sandbox.prefer(folder)
+        os.environ["PATH"] = sandbox.env["PATH"]
     return request.param

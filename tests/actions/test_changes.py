@@ -9,6 +9,7 @@ from lab.panes import row_when
 from orbit.actions.worktree import fresh_worktree
 from orbit.errors import OrbitError
 from orbit.git.changes import MOST_BYTES, changes
+from orbit.sessions.evidence.collisions import Edit, find_clashes
 
 
 def test_live_sessions_that_edit_one_file_are_warned_across_agents_and_worktrees(lab):
@@ -105,3 +106,16 @@ def test_a_fresh_worktree_is_named_after_its_task_and_undone_if_nothing_starts(s
     branches = sandbox.run("git", "branch", "--format=%(refname:short)", cwd=repo).stdout.split()
     assert branches == ["main", "orbit/fix-the-flaky-test"]
     assert sorted(path.name for path in repo.parent.iterdir()) == ["api", "api-fix-the-flaky-test"]
+
+
+def test_a_clash_names_a_few_files_and_an_inherited_edit_is_none():
+    def edits(checkout, at, *names):
+        return {("repo", name): Edit(checkout, at) for name in names}
+
+    parent, fork = edits("/api", "1", *"abcde"), edits("/api", "1", "a")
+    apart, beside = edits("/api-fix", "2", *"bcdez"), edits("/api", "3", "e")
+
+    clashes = find_clashes({"parent": parent, "fork": fork, "apart": apart, "beside": beside})
+
+    assert clashes["parent"] == [("beside", None, "e"), ("apart", "/api-fix", "b, c, d and 1 more")]
+    assert "fork" not in clashes

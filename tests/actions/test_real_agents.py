@@ -8,7 +8,7 @@ import pytest
 
 from lab.agents import start_agent
 from lab.panes import agent_in_orbit, pane_terminal, row_when
-from lab.scenarios import SCENARIOS, Watcher
+from lab.scenarios import Watcher, play_all
 from lab.waiting import eventually
 from orbit import processes
 from orbit.agents import AGENTS
@@ -186,9 +186,8 @@ def test_the_state_is_true_in_every_scenario_when_the_pane_has_a_say(lab, name):
     """Copilot's state is read the same way in a pane as anywhere else."""
     session = lab.orbit("new", name, "--detach", cwd=lab.project()).stdout.strip()
     with Watcher(lab, name, agent_in_orbit(lab, session)) as watcher:
-        for scenario in SCENARIOS:
-            if name in scenario.agents:
-                scenario.play(watcher)
+        play_all(watcher)
+    assert not watcher.false_alarms
     last = watcher.rows[0]
     assert last.id != session
     assert row_when(lab, last.id, state="shell")["where"] == "orbit"

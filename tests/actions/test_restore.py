@@ -4,6 +4,7 @@ import signal
 
 from lab.panes import agent_in_orbit, pane_terminal, row_when
 from lab.waiting import eventually
+from orbit.records import launches
 from orbit.tmux import panes, server
 
 
@@ -49,11 +50,11 @@ def test_what_was_live_comes_back_with_no_prompt_and_what_the_user_ended_does_no
     dashboard = lab.dashboard(size=(150, 40))
     dashboard.wait_for("finished 2")
     os.kill(int(server.run("display", "-p", "#{pid}")), signal.SIGTERM)
-    dashboard.press("Escape")
     dashboard.wait_for("2 sessions stopped with tmux or the machine: R restores")
     dashboard.press("R", "y")
     dashboard.wait_for("Restored 2 sessions", "finished 2")
     assert live(lab) == {claude, codex}
+    assert {launch.session for launch in launches.load_all()} == {claude, codex}
 
     dashboard.close()
     server.run("kill-server")

@@ -2,6 +2,7 @@
 
 import os
 import signal
+from base64 import b64encode
 
 import pytest
 
@@ -28,6 +29,13 @@ class Standin:
 
     def received(self):
         return self._log.read_bytes()[self._checked :]
+
+    def size(self):
+        return tuple(map(int, self.terminal.format("#{pane_width} #{pane_height}").split()))
+
+    def print(self, text):
+        with open(self.terminal.format("#{pane_tty}"), "w") as screen:
+            screen.write(text)
 
     def expect(self, wanted):
         eventually(
@@ -86,6 +94,10 @@ def test_keys_and_pastes_arrive_as_they_would_in_a_plain_terminal(sandbox):
         return is_shown and "got " in line and x == len(line.rstrip("│ ")) + 1
 
     eventually(cursor_follows_the_text, explain=dashboard.screen)
+
+    dashboard.tmux("set-option", "-s", "set-clipboard", "on")
+    agent.print(f"\x1b]52;c;{b64encode('copié'.encode()).decode()}\a")
+    eventually(lambda: "copié" in dashboard.tmux("list-buffers"))
     dashboard.press("C-g")
     eventually(lambda: dashboard.format("#{cursor_flag}") == "0")
 
@@ -135,15 +147,12 @@ def test_keys_reach_only_the_focused_session_even_when_it_dies(sandbox):
 @pytest.mark.usefixtures("each_tmux")
 def test_attaching_gives_the_whole_terminal_which_a_preview_then_leaves_alone(sandbox):
     agent = Standin(sandbox)
-
-    def size():
-        return tuple(map(int, agent.terminal.format("#{pane_width} #{pane_height}").split()))
-
+    size = agent.size
     dashboard = drive(sandbox, agent)
     eventually(lambda: size()[0] < 80)
     fitted = size()
     dashboard.press("C-f")
-    eventually(lambda: size()[0] == SIZE[0] - 2)
+    eventually(lambda: size()[0] == SIZE[0])
     assert "SESSIONS" not in dashboard.screen()
     dashboard.press("C-g")
     eventually(lambda: size() == fitted)
@@ -176,6 +185,8 @@ def test_the_dashboard_outlives_a_stalled_and_then_a_dead_server(sandbox):
     dashboard.wait_for("tmux is not answering")
     dashboard.press("Tab", "?")
     dashboard.wait_for("show these keys")
+    # Unable to see its pane, orbit must not take the session to run in some other terminal.
+    assert "tmux did not answer" in sandbox.orbit("kill", agent.id, "--force", check=False).stderr
     os.kill(pid, signal.SIGCONT)
     agent.expect(b"a")
     dashboard.press("Escape")
@@ -200,10 +211,13 @@ def test_inside_the_users_own_tmux_attaching_nests_and_leaves_that_server_alone(
     terminal.press("i")
     terminal.wait_until_gone("SESSIONS")
     eventually(lambda: panes.find_pane(agent.pane).clients)
-    terminal.press("h", "C-o", "d")
+    terminal.wait_for("C-o and then d to detach")
+    terminal.press("h")
+    # tmux takes keys that come all at once for a paste, which has no prefix in it.
+    agent.expect(b"h")
+    terminal.press("C-o", "d")
     terminal.wait_for("SESSIONS")
 
-    agent.expect(b"h")
     assert sandbox.run(*own, "show-options", "-g").stdout == before
     assert len(sandbox.run(*own, "list-sessions").stdout.splitlines()) == 1
     terminal.press("q")
@@ -214,10 +228,9 @@ def test_inside_the_users_own_tmux_attaching_nests_and_leaves_that_server_alone(
 def test_without_tmux_the_dashboard_works_and_says_how_to_install_it(sandbox):
     dashboard = sandbox.terminal("env", "PATH=/nowhere", ORBIT, size=SIZE)
     dashboard.wait_for("SESSIONS")
-    dashboard.press("Escape")
     dashboard.wait_for("tmux is not installed")
     dashboard.press("N", "Enter")
-    eventually(lambda: dashboard.screen().count("tmux is not") == 2, explain=dashboard.screen)
+    dashboard.wait_for("│ tmux is not installed; install it with")
 
 
 @pytest.mark.usefixtures("each_tmux")
@@ -233,3 +246,49 @@ def test_a_pane_in_a_grid_fills_the_view_only_while_it_has_the_focus(sandbox):
     eventually(lambda: sizes()[0][0] == SIZE[0] // 2 - 2, explain=sizes)
     dashboard.press("Tab")
     eventually(lambda: sizes() == before, explain=sizes)
+    dashboard.press("Tab", "!")
+    agent.expect(b"!")
+    assert "pane has closed" not in dashboard.wait_for("got 1", "send next key")
+
+
+def test_of_two_dashboards_the_one_that_is_typed_in_sizes_the_pane(sandbox):
+    agent = Standin(sandbox)
+    first = drive(sandbox, agent)
+    eventually(lambda: agent.size()[0] == SIZE[0] // 2 - 2)
+    second = sandbox.dashboard(size=(130, 40))
+
+    first.press("a")
+    second.wait_for("got 1")
+    second.press("Tab", "b")
+    eventually(lambda: agent.size()[0] == 130 // 2 - 2, explain=agent.size)
+    first.wait_for("got 2")
+    # A preview leaves the size to whoever is typing, even when its own terminal changes.
+    second.press("Tab")
+    first.press("c")
+    eventually(lambda: agent.size()[0] == SIZE[0] // 2 - 2, explain=agent.size)
+    second.resize(140, 40)
+    second.wait_for("─" * 68)
+    first.press("d")
+    second.wait_for("got 4")
+    assert agent.size()[0] == SIZE[0] // 2 - 2
+    agent.expect(b"abcd")
+
+    first.close()
+    eventually(lambda: agent.size()[0] == 140 // 2 - 2, explain=agent.size)
+
+
+def test_a_small_terminal_gives_the_focused_pane_its_room_and_follows_the_cursor(sandbox):
+    agent = Standin(sandbox)
+    dashboard = drive(sandbox, agent, size=(80, 24))
+    eventually(lambda: agent.size()[0] == 58, explain=agent.size)
+
+    dashboard.resize(20, 5)
+    eventually(lambda: agent.size() == (36, 10), explain=agent.size)
+    dashboard.press("a")
+    dashboard.wait_for("got 1")
+    dashboard.press("Tab", "N")
+    dashboard.type("a prompt")
+    dashboard.wait_for("a prompt")
+    dashboard.press("Escape")
+    dashboard.resize(*SIZE)
+    dashboard.wait_for("SESSIONS", "in orbit", "got 1")

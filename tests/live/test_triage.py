@@ -3,7 +3,7 @@
 import shutil
 
 from lab import records, standin
-from lab.agents import MANNERS, start_agent
+from lab.agents import MANNERS, RunningAgent
 from lab.panes import row_when
 from lab.waiting import eventually
 from orbit.tmux import panes
@@ -33,9 +33,9 @@ def test_three_blocked_agents_are_answered_in_turn_without_leaving_the_dashboard
         row_when(lab, sessions[name], state="finished")
         # Shift+Enter makes a new line and submits nothing; Enter submits.
         dashboard.type("first")
-        dashboard.wait_for(" first")
+        dashboard.wait_for("first")
         dashboard.type("\x1b[13;2usecond")
-        dashboard.wait_for(" second")
+        dashboard.wait_for("second")
         eventually(
             lambda name=name: (
                 dashboard.press("Enter")
@@ -90,12 +90,19 @@ def test_a_session_is_composed_in_a_fresh_worktree_stopped_and_resumed(lab):
 
 
 def test_a_session_in_another_terminal_is_named_and_then_taken_over(lab):
-    outside = start_agent(lab, "codex", lab.project())
+    terminal = lab.terminal("sh", "-c", "codex --no-daemon; echo gone; cat", cwd=lab.project())
+    terminal.wait_for(MANNERS["codex"].ready)
+    outside = RunningAgent(MANNERS["codex"], terminal)
     outside.say("SAY: walrus")
     (row,) = eventually(lambda: [row for row in lab.rows() if row.get("unread")])
     dashboard = lab.dashboard(size=SIZE)
     dashboard.wait_for("walrus")
 
+    # What was being typed for the agent does not answer the question: `t` would take it over.
+    dashboard.type("\tthe tests")
+    dashboard.wait_for("already running elsewhere")
+    dashboard.press("Escape")
+    dashboard.wait_until_gone("already running elsewhere")
     dashboard.press("Tab")
     dashboard.wait_for("ALREADY RUNNING", outside.terminal.format("#{pane_tty}"), "take it over")
     assert panes.list_panes() == []
@@ -103,7 +110,9 @@ def test_a_session_in_another_terminal_is_named_and_then_taken_over(lab):
 
     dashboard.wait_for("• walrus", "tab back")
     row_when(lab, row["id"], where="orbit", unread=None)
-    eventually(lambda: outside.terminal.exit_code is not None)
+    # Codex dies of the signal with the mouse and the other screen on.
+    terminal.wait_for("gone")
+    assert terminal.format("#{alternate_on} #{mouse_any_flag} #{cursor_flag}") == "0 0 1"
 
 
 def test_enter_goes_to_a_session_that_runs_in_the_users_own_tmux(sandbox):

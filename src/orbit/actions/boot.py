@@ -23,8 +23,6 @@ from orbit.records import launches
 from orbit.tmux import handoff, keyboard, panes
 
 CLEAR = b"\x1b[H\x1b[2J\x1b[3J"
-# What an agent that crashed leaves on: the other screen, mouse, focus and paste reports, no cursor.
-UNDO_MODES = b"\x1b[?1049l\x1b[?1000;1002;1003;1004;1006;2004l\x1b[?25h\x1b[0m"
 LOOK_EVERY = 0.25
 RETYPE_AFTER = 3.0
 
@@ -43,7 +41,7 @@ def main(path: str) -> None:
         code = _directly(parcel)
     _take_terminal(settings)
     if code not in range(128):
-        os.write(1, UNDO_MODES)
+        os.write(1, handoff.UNDO_MODES)
     if code >= 0 and code - 128 not in (signal.SIGHUP, signal.SIGKILL, signal.SIGTERM):
         # Those may be a shutdown. Anything else is the agent's own end.
         launches.mark_ended(parcel["launch"])

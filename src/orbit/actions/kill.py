@@ -4,8 +4,8 @@ import os
 
 from orbit import processes, termination
 from orbit.actions.ready import current, wait_until
-from orbit.actions.resume import end_process
 from orbit.actions.start import command_of
+from orbit.actions.takeover import end_elsewhere
 from orbit.agents.contract.launch import launcher
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
@@ -51,7 +51,7 @@ def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:
             place = f"{processes.terminal(status.pid) or 'no terminal'}, pid {status.pid}"
             raise OrbitError(f"the session runs outside orbit ({place}); add --force to end it")
         doomed = processes.descendants(status.pid)
-        end_process(status.pid)
+        end_elsewhere(status.pid)
         _end_all(doomed)
     server.announce_change()
 

@@ -8,12 +8,13 @@ from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import DORMANT, Session, State
 from orbit.sessions.monitor import Monitor
-from orbit.sessions.occupancy import UNNAMED
+from orbit.sessions.occupancy import PATIENCE, UNNAMED
 from orbit.sessions.pane_state import Phase
 from orbit.text import one_line
 from orbit.tmux import keyboard, panes
 
-INTERVAL = 0.1
+# The pause between looks grows from the first of these to the second.
+QUICKEST, SLOWEST = 0.02, 0.1
 # What is left out says nothing of whether an agent is ready.
 _NOT_NEEDED = ("unread", "collisions", "hosts")
 
@@ -24,9 +25,9 @@ def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | Non
     A program that is no known agent has no row: for it, this returns None after `spawn_delay`.
     Raises OrbitError if the agent exits first.
     """
-    deadline = time.monotonic() + timeout
+    began = time.monotonic()
     with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
-        while time.monotonic() < deadline:
+        while (waited := time.monotonic() - began) < timeout:
             found = panes.find_pane(pane)
             if found is None:
                 raise OrbitError("the agent's pane closed before it was ready; start it again")
@@ -39,7 +40,7 @@ def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | Non
                     return row
             elif phase.name != "shell" and time.time() > phase.number + config.spawn_delay:
                 return None
-            time.sleep(INTERVAL)
+            time.sleep(min(QUICKEST + waited / 20, SLOWEST))
     raise OrbitError(f"the agent was not ready after {timeout:g} s; it is still starting in orbit")
 
 
@@ -63,7 +64,10 @@ def wait_until(condition: Callable[[], object], timeout: float, interval: float 
 def current(session: Session, config: Config) -> Session:
     """`session` as it is now. The row that a caller holds may be seconds old."""
     with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
-        rows = monitor.snapshot().sessions
+        rows, warnings, *_ = monitor.snapshot()
+        if warnings:
+            # If tmux is what is wrong, its sessions would seem to run elsewhere or not at all.
+            panes.list_panes(PATIENCE)
         live = next((row for row in rows if row.id == session.id), None)
         # A new row changes its id when its agent chooses one.
         renamed = (

@@ -8,7 +8,7 @@ from orbit.errors import OrbitError
 from orbit.files import names_in
 from orbit.git import branches, worktrees
 from orbit.git.layout import checkout_around, checkout_at
-from orbit.git.run import git
+from orbit.git.run import GitError, git
 from orbit.model import Session
 
 
@@ -19,8 +19,15 @@ class Rebuild(NamedTuple):
     branch: str
 
 
-def plan_rebuild(session: Session, known_directories: Iterable[str]) -> Rebuild | None:
+def plan_rebuild(session: Session, rows: Iterable[Session]) -> Rebuild | None:
     """How to rebuild it, if exactly one repository can be the one that it came from."""
+    try:
+        return _plan(session, {row.cwd for row in rows if not row.host})
+    except GitError:
+        return None
+
+
+def _plan(session: Session, known_directories: set[str]) -> Rebuild | None:
     if not session.cwd or session.branch in ("", "HEAD"):
         return None
     gone = list(_missing_folders(session.cwd))
@@ -30,7 +37,7 @@ def plan_rebuild(session: Session, known_directories: Iterable[str]) -> Rebuild 
     # Worktrees are kept inside their repository, beside it, or in a folder that is beside it.
     beside = (f"{up}/{name}" for up in (parent, os.path.dirname(parent)) for name in names_in(up))
     near = [checkout_around(parent), *map(checkout_at, beside)]
-    for checkouts in (near, map(checkout_around, filter(os.path.isdir, set(known_directories)))):
+    for checkouts in (near, map(checkout_around, filter(os.path.isdir, known_directories))):
         repos = {worktrees.main_checkout(checkout.top).top for checkout in checkouts if checkout}
         for repo in repos:
             top = next((folder for folder in gone if worktrees.registered(repo, folder)), None)

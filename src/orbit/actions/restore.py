@@ -63,7 +63,7 @@ def interrupted(orphans: Iterable[Launch], rows: Iterable[Session]) -> list[Inte
 def restore(
     lost: Iterable[Interrupted], config: Config, size: tuple[int, int] | None = None
 ) -> list[Restored]:
-    """Start each one, with no prompt. One that fails does not hold up the rest."""
+    """Start each one, with no prompt. One that fails holds up no other, and stays on offer."""
     server.require()
     results = []
     for session, launch in lost:
@@ -74,9 +74,11 @@ def restore(
                 launch.cwd if not os.path.isdir(session.cwd) and os.path.isdir(launch.cwd) else None
             )
             results.append(Restored(session, resume(session, config, cwd=moved, size=size)))
-            launches.forget(launch.id)
         except OrbitError as error:
             results.append(Restored(session, problem=str(error)))
+    # A session that never had a prompt has nothing to come back to.
+    failed = {each.session.id for each in results if each.problem}
+    forget(o for o in orphaned_launches() if o.session not in failed and "wave" not in o.tags)
     return results
 
 

@@ -1,10 +1,9 @@
 """Bring a session into one of orbit's panes, and never into two places at once."""
 
 import os
-import signal
 
 from orbit import paths, processes
-from orbit.actions.ready import current, wait_until
+from orbit.actions.ready import current
 from orbit.actions.start import start
 from orbit.agents.contract.launch import launcher
 from orbit.agents.contract.store import is_gone
@@ -12,10 +11,7 @@ from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
 from orbit.records import dispatches, kept, launches
-from orbit.sessions.monitor import take_snapshot
 from orbit.tmux import panes, server
-
-EXIT_PATIENCE = 15.0
 
 
 class LiveElsewhere(OrbitError):
@@ -54,7 +50,7 @@ def resume(
 
     `share` opens a session that a background server holds even if another terminal shows it.
     """
-    _require_local(session)
+    require_local(session)
     # Two orbits that claim one session at the same moment must not both get it.
     with dispatches.starting():
         session = current(session, config)
@@ -72,7 +68,7 @@ def resume(
         return _start_again(session, cwd or session.cwd, config, size)
 
 
-def _require_local(session: Session) -> None:
+def require_local(session: Session) -> None:
     if session.host:
         remedy = "attach to it from the dashboard, or run `orbit resume` there"
         raise OrbitError(f"the session is on {session.host}; {remedy}")
@@ -114,47 +110,3 @@ def is_at_prompt(pane: panes.Pane) -> bool:
         return all(os.getpgid(job.pid) == pane.pid for job in jobs)
     except OSError:
         return False
-
-
-def can_take_over(session: Session) -> bool:
-    """Whether ending its process now would cut no turn short and drop no question."""
-    status = session.status
-    at_rest = status.state in (State.FINISHED, State.IDLE) or status.reason == "error"
-    return at_rest or bool(status.background or status.pane)
-
-
-def take_over(session: Session, config: Config, size: tuple[int, int] | None = None) -> str:
-    """End the process that has an idle session open elsewhere, and resume it in a pane."""
-    _require_local(session)
-    session = current(session, config)
-    status = session.status
-    if status.pid and not status.pane and not status.background:
-        if not can_take_over(session):
-            raise OrbitError(
-                "the session is busy in its own terminal; take it over once it is idle"
-            )
-        if not os.path.isdir(session.cwd):
-            raise DirectoryGone(session)
-        rows = take_snapshot(config, live_only=True).sessions
-        if any(
-            r.status.running and r.status.pid == status.pid and r.id != session.id for r in rows
-        ):
-            raise OrbitError(
-                f"pid {status.pid} also runs another session; switch to this one there"
-            )
-        end_process(status.pid)
-    return resume(session, config, size=size, share=True)
-
-
-def end_process(pid: int) -> None:
-    """Ask a process to exit, and see that it does."""
-    try:
-        os.kill(pid, signal.SIGTERM)
-    except ProcessLookupError:
-        return
-    except PermissionError:
-        raise OrbitError(
-            f"pid {pid} belongs to another user; quit it in its own terminal"
-        ) from None
-    if not wait_until(lambda: processes.find(pid) is None, EXIT_PATIENCE):
-        raise OrbitError(f"pid {pid} did not exit when asked; quit it in its own terminal")

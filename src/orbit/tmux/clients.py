@@ -9,6 +9,14 @@ from orbit.text import one_line
 from orbit.tmux import server
 from orbit.tmux.server import TmuxError
 
+# A message holds the screen still, so the agent is first given time to redraw at its new size.
+_LET_IT_REDRAW = ("run-shell", "-d", "0.3")
+# With no status bar, nothing else says it. It is said once for each server.
+_TELL_THE_WAY_BACK = (
+    f"set-option -g @orbit_told 1 ; {' '.join(_LET_IT_REDRAW)} ;"
+    " display-message -d 2000 'Press #{prefix} and then d to detach. The session carries on.'"
+)
+
 
 def attach_argv(target: str) -> list[str]:
     """A command that attaches to a pane or a tmux session from any shell that has no `$TMUX`."""
@@ -33,7 +41,9 @@ def attach(
     if note:
         # tmux reads a message as a format, and then as one for the date.
         message = server.literal(one_line(note)).replace("%", "%%")
-        argv += [";", "display-message", "-d", "5000", "--", f"{message} "]
+        argv += [";", *_LET_IT_REDRAW, ";", "display-message", "-d", "5000", "--", f"{message} "]
+    else:
+        argv += [";", "if-shell", "-F", "#{@orbit_told}", "", _TELL_THE_WAY_BACK]
     with subprocess.Popen(argv, env=environment, stderr=subprocess.PIPE) as client:
         started(client.terminate)
         complaint = client.communicate()[1].decode(errors="replace").strip()

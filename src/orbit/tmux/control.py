@@ -53,7 +53,8 @@ class ControlClient(asyncio.SubprocessProtocol):
         return client
 
     def send(self, *commands: Command) -> None:
-        """Run commands whose replies do not matter."""
+        """Run commands whose replies do not matter. Replies are matched by their order, so no
+        command may run another, as `if-shell` does."""
         self._write(commands, [None] * len(commands))
 
     async def ask(self, *commands: Command) -> list[Reply]:
@@ -110,7 +111,7 @@ class ControlClient(asyncio.SubprocessProtocol):
             return
         self._block = None
         # A last field of 0 marks a command that was not ours, such as the attach itself.
-        reply = None if fields.endswith(b" 0") else self._waiting.popleft()
+        reply = self._waiting.popleft() if self._waiting and fields.endswith(b" 1") else None
         if reply is None or reply.done():
             return
         if name == b"%end":

@@ -19,6 +19,12 @@ from orbit.tmux import server
 OF_THE_PANE = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "PWD")
 # These describe the terminal or the shell that orbit was started from.
 LEFT_BEHIND = ("COLUMNS", "LINES", "GPG_TTY", "SSH_TTY", "STY", "WINDOW", "OLDPWD", "SHLVL", "_")
+# What an agent that was killed leaves on: the other screen, extended keys, mouse, focus and paste
+# reports, no cursor. Leaving the other screen moves the cursor unless it has been entered.
+UNDO_MODES = (
+    b"\x1b[<99u\x1b[?1049h\x1b[?1049l\x1b[<99u\x1b[>4;0m"
+    b"\x1b[?1000;1002;1003;1004;1006;2004l\x1b[?25h\x1b[0m"
+)
 _PREFIX = "orbit.handoff."
 _UNCLAIMED_FOR = 3600
 _SOURCE_ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))

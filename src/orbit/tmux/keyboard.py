@@ -33,6 +33,11 @@ def paste(pane: str, text: str | bytes) -> None:
     )
 
 
+def copied(buffer: str) -> str:
+    """The text that a program in a pane has copied."""
+    return server.run("save-buffer", "-b", buffer, "-")
+
+
 def capture(pane: str, history: int = 0) -> str:
     """The pane's text, with wrapped lines joined, after `history` lines of what scrolled away."""
     return server.run("capture-pane", "-p", "-J", "-S", str(-history), "-t", pane)

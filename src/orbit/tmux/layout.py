@@ -92,9 +92,9 @@ def fit_commands(pane: str | None, width: int, height: int) -> list[Command]:
 
 def zoom_commands(pane: str, zoomed: bool) -> list[Command]:
     """Commands that let a pane fill its window, or show them all again. tmux can only toggle."""
-    toggle = ["resize-pane", "-Z", "-t", pane]
-    unzoom = ["if-shell", "-F", "-t", pane, "#{window_zoomed_flag}", f"resize-pane -Z -t '{pane}'"]
-    return [unzoom, toggle] if zoomed else [unzoom]
+    # Any resize unzooms, even one by nothing. `if-shell` would give a control client two replies.
+    unzoom = ["resize-pane", "-t", pane]
+    return [unzoom, [*unzoom, "-Z"]] if zoomed else [unzoom]
 
 
 def kill_pane(pane: str) -> None:

@@ -1,12 +1,17 @@
 """Attach to a session, resuming it first if it is not running."""
 
+import os
 from argparse import ArgumentParser, Namespace
 
-from orbit.cli import opening
+from orbit.cli import naming, opening
+from orbit.cli.output import warn
+from orbit.config.settings import Config
+from orbit.errors import OrbitError
+from orbit.model import Session
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("id", metavar="ID", help="the session's id, or the start of it")
+    naming.add_id(parser)
     opening.add_options(parser)
     ways = parser.add_mutually_exclusive_group()
     ways.add_argument("--dir", metavar="DIR", help="resume it in this directory instead of its own")
@@ -21,32 +26,20 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    import os
-
-    from orbit.actions import rebuild, resume
-    from orbit.actions.ready import current, wait_until
-    from orbit.cli.output import warn, warn_all
-    from orbit.config.load import load_config
-    from orbit.errors import OrbitError
-    from orbit.sessions.lookup import find_session
-    from orbit.sessions.monitor import take_snapshot
+    from orbit.actions import resume
     from orbit.tmux import clients
 
-    config, warnings = load_config()
-    warn_all(warnings)
-    rows = take_snapshot(config).sessions
-    session = find_session(rows, arguments.id)
+    session, config = naming.named_session(arguments)
     size = opening.size_to_start_at(arguments)
     if arguments.rebuild and not os.path.isdir(session.cwd):
-        plan = rebuild.plan_rebuild(session, (row.cwd for row in rows))
-        if plan is None:
-            raise OrbitError(f"no one repository has its branch {session.branch!r} free; use --dir")
-        rebuild.rebuild(plan, session)
+        _rebuild(session, config)
     if arguments.take_over:
-        if not resume.can_take_over(session):
+        from orbit.actions import takeover
+
+        if not takeover.can_take_over(session):
             warn("waiting until it is idle; Ctrl+C leaves it where it is")
-            wait_until(lambda: resume.can_take_over(current(session, config)), float("inf"), 0.5)
-        pane = resume.take_over(session, config, size)
+            takeover.wait_until_idle(session, config)
+        pane = takeover.take_over(session, config, size)
     else:
         try:
             pane = resume.resume(session, config, cwd=arguments.dir, size=size)
@@ -55,3 +48,13 @@ def run(arguments: Namespace) -> int:
                 return 0
             raise
     return opening.show_when_ready(pane, config, arguments, is_new=False)
+
+
+def _rebuild(session: Session, config: Config) -> None:
+    from orbit.actions import rebuild
+    from orbit.sessions.monitor import take_snapshot
+
+    plan = rebuild.plan_rebuild(session, take_snapshot(config).sessions)
+    if plan is None:
+        raise OrbitError(f"no one repository has its branch {session.branch!r} free; use --dir")
+    rebuild.rebuild(plan, session)

@@ -1,5 +1,7 @@
 """Mark the sessions that have finished a turn since the user last looked at them."""
 
+from functools import cache
+
 from orbit.model import State
 from orbit.records import seen
 from orbit.sessions.evidence import Evidence, Look
@@ -12,23 +14,21 @@ class Source(Evidence):
         if not finished:
             return
         look.watch.add(seen.path())
-        looked = seen.read()
+        looked, in_view = seen.read(), cache(_panes_in_view)
         for row in finished:
             # A fresh or resumed session is at rest since it opened, with no new turn to read.
             since = row.status.since or 0
             is_new = row.messages and row.modified >= since - 1 and since > looked.get(row.key, 0)
             if not is_new or look.details(row.id).ending != "finished":
                 continue
-            if row.status.on_screen and _has_focus(row.status.pane):
+            if row.status.on_screen and row.status.pane in in_view():
                 seen.mark(row.key, look.now)
             else:
                 look.rows[row.key] = row._replace(status=row.status._replace(unread=True))
 
 
-def _has_focus(pane: str | None) -> bool:
-    """Whether the user is in a terminal that is attached to this pane, and not in another tab."""
+def _panes_in_view() -> set[str]:
+    """Those that a terminal is attached to, with the user in it and not in another tab."""
     listing = server.run("list-clients", "-F", "#{pane_id} #{client_flags}", timeout=2)
     clients = (line.split(" ", 1) for line in listing.splitlines())
-    return any(
-        at == pane and "focused" in flags and "control" not in flags for at, flags in clients
-    )
+    return {pane for pane, flags in clients if "focused" in flags and "control" not in flags}

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -11,8 +12,9 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-# Colours and attributes, a hyperlink (dropped), the line-drawing shifts, a tab, any other control.
-_TOKEN = re.compile(r"(\x1b\[[\d;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x1f\x7f-\x9f])")
+# Colours and attributes, a hyperlink, the line-drawing shifts, a tab, any other control.
+_TOKEN = re.compile(r"(\x1b\[[0-9;:]*m|\x1b\][^\x07\x1b]*(?:\x07|\x1b\\)|[\x00-\x1f\x7f-\x9f])")
+_LINK = re.compile(r"\x1b\]8;[^;]*;([!-~]*)(?:\x07|\x1b\\)")
 _LINE_DRAWING = str.maketrans("`afgjklmnopqrstuvwxyz{|}~", "◆▒°±┘┐┌└┼⎺⎻─⎼⎽├┤┴┬│≤≥π≠£·")
 _ATTRIBUTES = {
     1: "bold",
@@ -25,6 +27,8 @@ _ATTRIBUTES = {
     9: "strike",
     53: "overline",
 }
+# A background's code is ten more.
+_FOREGROUNDS = {39: (), **{30 + n: (n,) for n in range(8)}, **{90 + n: (8 + n,) for n in range(8)}}
 _TURNS_OFF = {22: (1, 2), 23: (3,), 24: (4,), 25: (5,), 27: (7,), 28: (8,), 29: (9,), 55: (53,)}
 
 
@@ -36,6 +40,7 @@ class Pen(NamedTuple):
     background: tuple[int, ...] = ()
     attributes: frozenset[int] = frozenset()
     draws_lines: bool = False
+    link: str = ""
 
 
 def parse_rows(rows: Iterable[bytes]) -> Iterator[Strip]:
@@ -62,14 +67,15 @@ def _parse_row(row: bytes, pen: Pen) -> tuple[Strip, Pen]:
 
 @lru_cache(maxsize=2048)
 def _after(pen: Pen, token: str) -> Pen:
+    if token.startswith("\x1b]8;"):
+        return pen._replace(link=found[1] if (found := _LINK.fullmatch(token)) else "")
     if not token.startswith("\x1b["):
         return pen._replace(draws_lines=token == "\x0e") if token in "\x0e\x0f" else pen
-    foreground, background, attributes, draws_lines = pen
-    fields = iter(token[2:-1].split(";"))
-    for field in fields:
-        code, *details = (int(part or 0) for part in field.split(":"))
+    foreground, background, attributes, *_ = pen
+    fields = ([int(part[:9] or 0) for part in field.split(":")] for field in token[2:-1].split(";"))
+    for code, *details in fields:
         if code in (38, 48, 58):
-            colour = _extended_colour(details, fields)
+            colour = _extended_colour(details, (field[0] for field in fields))
             foreground = colour if code == 38 else foreground
             background = colour if code == 48 else background
         elif code == 0:
@@ -78,24 +84,25 @@ def _after(pen: Pen, token: str) -> Pen:
             attributes = attributes.difference(_TURNS_OFF.get(code, (4,)))
         elif code in _ATTRIBUTES:
             attributes |= {code}
-        elif code // 10 in (3, 9):
-            foreground = () if code == 39 else (code % 10 + 8 * (code >= 90),)
-        elif code // 10 in (4, 10):
-            background = () if code == 49 else (code % 10 + 8 * (code >= 100),)
-    return Pen(foreground, background, attributes, draws_lines)
+        elif code in _FOREGROUNDS:
+            foreground = _FOREGROUNDS[code]
+        elif code - 10 in _FOREGROUNDS:
+            background = _FOREGROUNDS[code - 10]
+    return pen._replace(foreground=foreground, background=background, attributes=attributes)
 
 
-def _extended_colour(details: list[int], fields: Iterator[str]) -> tuple[int, ...]:
+def _extended_colour(details: list[int], following: Iterator[int]) -> tuple[int, ...]:
     """`5;N` or `2;R;G;B`, with either semicolons or colons."""
-    size = 3 if (details[0] if details else int(next(fields, 0) or 0)) == 2 else 1
-    parts = details[-size:] if details else [int(next(fields, 0) or 0) for _ in range(size)]
+    size = 3 if (details[0] if details else next(following, 0)) == 2 else 1
+    parts = details[1:][-size:] if details else list(islice(following, size))
     return tuple(min(part, 255) for part in parts) if len(parts) == size else ()
 
 
 @lru_cache(maxsize=1024)
 def _style(pen: Pen) -> Style:
     flags = {_ATTRIBUTES[code]: True for code in pen.attributes}
-    return Style(color=_colour(pen.foreground), bgcolor=_colour(pen.background), **flags)  # type: ignore[arg-type]
+    colour, background = _colour(pen.foreground), _colour(pen.background)
+    return Style(color=colour, bgcolor=background, link=pen.link or None, **flags)  # type: ignore[arg-type]
 
 
 def _colour(parts: tuple[int, ...]) -> Color | None:

@@ -15,51 +15,13 @@ from orbit.errors import OrbitError
 from orbit.tmux import keyboard, layout
 from orbit.tmux.control import ControlClient
 from orbit.tmux.server import Command, NoServer, TmuxError
+from orbit.ui.live.frame import FORMAT, Frame
 
 # The pause between frames starts again from SHORTEST at each key, and doubles up to LONGEST.
 SHORTEST, LONGEST = 0.002, 0.05
 STALLED_AFTER = 2.0
 # `send-keys` takes 60 ms for a kilobyte, so more than this goes through a buffer.
 MOST_KEYS = 64
-
-_FACTS = (
-    *("cursor_x", "cursor_y", "cursor_flag", "pane_width", "pane_height", "history_size"),
-    *("alternate_on", "mouse_any_flag", "mouse_sgr_flag", "window_panes"),
-    *("window_width", "window_height"),
-    *("pane_key_mode", "cursor_shape", "@orbit_phase", "session_attached_list"),
-)
-_FORMAT = "|".join(f"#{{{fact}}}" for fact in _FACTS)
-
-
-class Frame(NamedTuple):
-    rows: list[bytes]
-    cursor_x: int
-    cursor_y: int
-    shows_cursor: int
-    width: int
-    height: int
-    history: int
-    is_alternate: int
-    wants_mouse: int
-    wants_sgr_mouse: int
-    panes_in_window: int
-    window_width: int
-    window_height: int
-    # The next two are empty on older versions of tmux.
-    key_mode: str
-    cursor_shape: str
-    phase: str
-    clients: str
-
-    @property
-    def takes_extended_keys(self) -> bool:
-        """Agents read them whether or not they asked tmux in the way that it understands."""
-        return self.phase.startswith(("agent", "ready")) or self.key_mode == "Ext 2"
-
-    @property
-    def is_attached(self) -> bool:
-        """A terminal shows its tmux session, so its size is that terminal's to choose."""
-        return "/" in self.clients
 
 
 class _Paste(NamedTuple):
@@ -85,7 +47,7 @@ class Mirror:
         self._connecting = asyncio.Lock()
         self._outdated, self._hurry = asyncio.Event(), asyncio.Event()
         self._pause = SHORTEST
-        self._paused: set[bytes] = set()
+        self._paused: set[str] = set()
         # A pane that `fit` zoomed, and the size that its window had.
         self._unzoomed: tuple[str, int, int] | None = None
         self._watcher: asyncio.Task[None] | None = None
@@ -148,13 +110,17 @@ class Mirror:
     async def _watch(self, pane: str) -> None:
         try:
             client = await self._connect()
-            # With only its session named, the switch leaves others' current window and pane alone.
-            ((session,),) = await self._ask(client, ["display", "-p", "-t", pane, "#{session_id}"])
-            await self._ask(client, ["switch-client", "-E", "-t", session.decode() or pane])
+            session = None
             while True:
                 self._outdated.clear()
                 self._hurry.clear()
                 self.frame = await self._capture(client, pane)
+                if self.frame.session_id != session:
+                    # A client hears only of its own session's output. Naming the pane here would
+                    # select it for everyone who is attached.
+                    session = self.frame.session_id
+                    client.send(["switch-client", "-E", "-t", session])
+                    self._outdated.set()
                 self._on_frame(self.frame)
                 pause, self._pause = self._pause, min(2 * self._pause, LONGEST)
                 with contextlib.suppress(TimeoutError):
@@ -178,11 +144,10 @@ class Mirror:
         if self.scrolled and self.frame:
             capture += ["-S", str(-self.scrolled), "-E", str(self.frame.height - 1 - self.scrolled)]
         # Continuing first means that whatever the capture misses is announced.
-        self._paused.discard(pane.encode())
+        self._paused.discard(pane)
         client.send(["refresh-client", "-A", f"{pane}:continue"])
-        (facts,), rows = await self._ask(client, ["display", "-p", "-t", pane, _FORMAT], capture)
-        *numbers, key_mode, shape, phase, clients = facts.decode().split("|", len(_FACTS) - 1)
-        return Frame._make((rows, *map(int, numbers), key_mode, shape, phase, clients))
+        (facts,), rows = await self._ask(client, ["display", "-p", "-t", pane, FORMAT], capture)
+        return Frame.parse(facts, rows)
 
     async def _ask(self, client: ControlClient, *commands: Command) -> list[list[bytes]]:
         loop, stalled = asyncio.get_running_loop(), "tmux is not answering"
@@ -196,11 +161,11 @@ class Mirror:
 
     def _notified(self, name: str, rest: bytes) -> None:
         if name in ("%output", "%extended-output", "%pause"):
-            pane = rest[: rest.find(b" ")] if b" " in rest else rest
+            pane = rest[:16].partition(b" ")[0].decode(errors="replace")
             if pane not in self._paused and self._client:
                 self._paused.add(pane)
-                self._client.send(["refresh-client", "-A", f"{pane.decode()}:pause"])
-            if pane.decode() != self.pane:
+                self._client.send(["refresh-client", "-A", f"{pane}:pause"])
+            if pane != self.pane:
                 return
         # Anything else may be a new size, a terminal that came or went, or the pane's end.
         self._outdated.set()

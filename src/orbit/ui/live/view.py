@@ -7,7 +7,7 @@ from textual.strip import Strip
 
 from orbit.ui import theme
 from orbit.ui.live.ansi import parse_rows
-from orbit.ui.live.mirror import Frame
+from orbit.ui.live.frame import Frame
 from orbit.ui.widgets.lines import LinesWidget, line
 
 _CURSOR_SHAPES = {"block": 2, "underline": 4, "bar": 6}

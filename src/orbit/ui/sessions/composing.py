@@ -13,7 +13,7 @@ from orbit.actions.start import existing_directory
 from orbit.actions.worktree import fresh_worktree
 from orbit.agents import AGENTS
 from orbit.errors import OrbitError
-from orbit.ui.sessions.driving import NARROW
+from orbit.ui.sessions.side import NARROW, SHORT
 from orbit.ui.widgets.composer import FIELDS, Composer, Field, Form
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ def open_composer(
     *,
     label: str = "task",
     fields: Sequence[Field] = FIELDS,
+    agents: Sequence[str] = tuple(AGENTS),
     hint: Callable[[Form], str] = lambda _: "",
     cancelled: Callable[[Form], object] = lambda _: None,
 ) -> None:
@@ -58,7 +59,7 @@ def open_composer(
     """
     directories = dict.fromkeys(row.cwd for row in dashboard.snapshot.sessions if not row.host)
     known = list(filter(os.path.isdir, islice(directories, KNOWN_DIRECTORIES)))
-    composer = Composer(form, label, fields, known)
+    composer = Composer(form, label, fields, known, agents)
     panel = Vertical(composer, classes="panel lit")
     panel.border_title = Content(title.upper())
     is_working = False
@@ -117,7 +118,7 @@ def open_composer(
         panel.display = False
         panel.remove()
         dashboard.side.styles.clear_rule("display")
-        dashboard.sessions_panel.display = True
+        dashboard.sessions_panel.display = dashboard.header.display = True
         dashboard.sessions_panel.add_class("lit")
         dashboard.grab = None
         dashboard.show_hints()
@@ -125,6 +126,7 @@ def open_composer(
 
     dashboard.side.display = False
     dashboard.sessions_panel.display = dashboard.size.width >= NARROW
+    dashboard.header.display = dashboard.size.height >= SHORT
     dashboard.sessions_panel.remove_class("lit")
     dashboard.query_one("#body").mount(panel)
     dashboard.grab = take

@@ -1,35 +1,31 @@
 """The live pane's place in the dashboard: what it shows, and whether it has the keys."""
 
-from functools import cache
+import asyncio
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from textual import events
-from textual.containers import Container
-from textual.content import Content
-from textual.timer import Timer
 
-from orbit import paths
 from orbit.agents import AGENTS
 from orbit.model import Session, Snapshot
-from orbit.text import one_line
-from orbit.ui import theme
+from orbit.tmux import keyboard
 from orbit.ui.input.messages import KeyPress, PastedText
 from orbit.ui.keys import BINDINGS
 from orbit.ui.live.forward import forward_mouse, forward_typing
-from orbit.ui.live.mirror import Frame, Mirror
+from orbit.ui.live.frame import Frame
+from orbit.ui.live.mirror import Mirror
 from orbit.ui.live.view import LiveView
+from orbit.ui.sessions.side import Side, is_roomy
 
 if TYPE_CHECKING:
     from orbit.ui.sessions.app import Dashboard
 
 # A pane that is only passed over in the list keeps its size.
 FIT_AFTER = 0.25
-# Agents are of little use in less, so a preview that is smaller clips them.
-LEAST_WIDTH, LEAST_HEIGHT = 50, 12
-# A focused pane gives room to the session's facts only if the side is this tall.
-TALL = 26
-NARROW = 64
-FACT_LINES = 5
+# The last pane's screen stays this long for the next one's to replace it, or moving would flicker.
+LINGER = 0.05
+# Agents cannot draw in less. A view that is smaller follows the cursor.
+SMALLEST = (36, 10)
 
 
 class Arrival:
@@ -40,22 +36,25 @@ class Arrival:
         self.pane: str | None = None
         self.typed: list[KeyPress | PastedText] = []
 
+    @property
+    def has_text(self) -> bool:
+        return any(isinstance(event, PastedText) or event.is_printable for event in self.typed)
+
 
 class Driving:
     def __init__(self, dashboard: "Dashboard") -> None:
         self.dashboard = dashboard
-        self.view = LiveView(dashboard.write_raw, self._fit)
-        self.mirror = Mirror(self._show_frame, self._show_trouble, self._lose)
+        self.view = LiveView(dashboard.write_raw, self._resized)
+        self.side = Side(dashboard, self.view)
+        self.mirror = Mirror(self._show_frame, self.side.note, self._lose)
         # At most one of these is set: the pane that has the keys, or the agent that will.
         self.pane: str | None = None
         self.arrival: Arrival | None = None
-        self._full_screen = self._wide = self._literal = self._suspended = False
-        self._may_fit = False
-        self._fit_timer: Timer | None = None
-        self._layout: object = None
-        self._box = Container(self.view)
-        self._box.display = False
-        dashboard.side.mount(self._box)
+        self._literal = self._suspended = self._may_fit = False
+        self._timers: list[asyncio.TimerHandle] = []
+        # The mirrored pane's last frame, and how many copies tmux had counted by then.
+        self._last: Frame | None = None
+        self._copies: int | None = None
         dashboard.on_selection.append(lambda _: self.update())
         dashboard.on_listed.append(self.update)
         dashboard.on_snapshot.append(self._follow)
@@ -65,15 +64,11 @@ class Driving:
     def has_keys(self) -> bool:
         return bool(self.pane or self.arrival)
 
-    def size_for_new_pane(self) -> tuple[int, int]:
-        width, height = self.dashboard.side.content_size
-        height -= FACT_LINES + 1 if height >= TALL else 0
-        return (width, height) if width >= LEAST_WIDTH and height >= LEAST_HEIGHT else (80, 24)
-
     def focus(self, pane: str) -> None:
         self.pane, self.arrival, self._may_fit = pane, None, True
         self._take_keys()
-        self._fit()
+        # By then the view has the size that the focus gives it.
+        self.view.call_after_refresh(self._fit)
 
     def expect(self, agent: str) -> Arrival:
         self.pane, self.arrival = None, Arrival(agent)
@@ -97,17 +92,17 @@ class Driving:
     def leave(self) -> None:
         if self.has_keys:
             self.pane = self.arrival = self.dashboard.grab = None
-            self._full_screen = self._literal = False
+            self.side.is_full_screen = self._literal = False
             self.mirror.unzoom()
             self.dashboard.show_hints()
             self.update()
 
     def toggle_full_screen(self) -> None:
-        self._full_screen = self.has_keys and not self._full_screen
+        self.side.is_full_screen = self.has_keys and not self.side.is_full_screen
         self.update()
 
     def toggle_wide(self) -> None:
-        self._wide, self._full_screen = not self._wide, False
+        self.side.toggle_wide()
         self.update()
 
     def send_next_key(self) -> None:
@@ -138,65 +133,72 @@ class Driving:
         agent = self.arrival.agent if self.arrival else row.agent if row else ""
         view.notice = f"Preparing {AGENTS[agent].label}…" if is_preparing else ""
         view.has_keys = bool(self.pane)
-        self._lay_out(row, is_live=bool(self.has_keys or previewed))
-        if view.is_mounted:
-            view.paint()
+        # Until the new agent has a row, the selected one is another session's.
+        if self.arrival and not (row and self.arrival.pane == (row.status.pane or "")):
+            row = None
+        self.side.lay_out(row, bool(self.has_keys or previewed), self.has_keys)
+        self._paint()
+
+    def _paint(self) -> None:
+        if self.view.is_mounted:
+            self.view.paint()
+
+    def _resized(self) -> None:
+        self.update()
+        self._fit()
 
     def _switch_to(self, pane: str | None) -> None:
         self.mirror.show(pane)
-        self.view.frame, self._may_fit = None, bool(self.pane)
-        self._show_trouble(None)
-        if self._fit_timer:
-            self._fit_timer.stop()
+        self._last = self._copies = None
+        self._may_fit = bool(self.pane)
+        self.side.note(None)
+        for timer in self._timers:
+            timer.cancel()
         if pane:
-            self._fit_timer = self.dashboard.set_timer(FIT_AFTER, self._start_fitting)
+            later = asyncio.get_running_loop().call_later
+            self._timers = [later(LINGER, self._blank), later(FIT_AFTER, self._start_fitting)]
+        else:
+            self.view.frame = None
 
-    def _lay_out(self, row: Session | None, is_live: bool) -> None:
-        dashboard, side, detail = self.dashboard, self.dashboard.side, self.dashboard.detail
-        place = one_line(paths.short(row.cwd)).upper() if row and is_live else ""
-        alone = self._full_screen or (self.has_keys and dashboard.size.width < NARROW)
-        # Until the new agent has a row, the facts would be those of another session.
-        is_other = self.arrival and not (row and row.status.pane == self.arrival.pane)
-        has_facts = not (self.has_keys and (alone or side.content_size.height < TALL or is_other))
-        facts = detail.wanted_height(side.content_size.width) if is_live and has_facts else 0
-        layout = (is_live, place, alone, facts, self._wide, self.has_keys)
-        if layout == self._layout:
-            return
-        self._layout = layout
-        side.border_title = Content(f"LIVE · {place}" if place else "LIVE" if is_live else "DETAIL")
-        side.set_class(self.has_keys, "lit")
-        dashboard.sessions_panel.set_class(not self.has_keys, "lit")
-        dashboard.sessions_panel.display = dashboard.header.display = not alone
-        side.styles.display = "block" if alone else None
-        side.styles.width = "3fr" if self._wide else "1fr"
-        self._box.styles.border_top = ("solid", theme.FRAME_COLOUR) if has_facts else None
-        self._box.display, detail.display, detail.compact = is_live, has_facts, is_live
-        detail.styles.height = facts or "1fr"
-        detail.redraw()
+    def _blank(self) -> None:
+        if self._last is None:
+            self.view.frame = None
+            self._paint()
 
     def _show_frame(self, frame: Frame) -> None:
-        before, self.view.frame = self.view.frame, frame
+        before, self._last, self.view.frame = self._last, frame, frame
         if self.view.shows_history != bool(self.mirror.scrolled):
             self.view.shows_history = bool(self.mirror.scrolled)
-            self._show_trouble("scrolled back" if self.mirror.scrolled else None)
-        if self.view.is_mounted:
-            self.view.paint()
-        # Only on a change: two dashboards that show one pane would otherwise fight over it.
-        if before is None or before.is_attached != frame.is_attached:
+            self.side.note("scrolled back" if self.mirror.scrolled else None)
+        self._paint()
+        # Only on a change: two dashboards that drive one pane would otherwise fight over it.
+        if before is None or before.clients != frame.clients:
             self._fit()
+        if frame.copies is not None:
+            if self.pane and self._copies is not None and frame.copies > self._copies:
+                self._pass_on_copy(frame.newest_buffer)
+            self._copies = frame.copies
 
-    def _show_trouble(self, trouble: str | None) -> None:
-        self.dashboard.side.border_subtitle = Content(one_line(trouble)) if trouble else None
+    def _pass_on_copy(self, buffer: str) -> None:
+        """tmux gives what an agent copies only to the terminals that are attached."""
+        from orbit.terminal.clipboard import copy
+
+        dashboard = self.dashboard
+        write = partial(dashboard.soon, dashboard.write_raw)
+        dashboard.background(lambda: copy(keyboard.copied(buffer), write))
 
     def _start_fitting(self) -> None:
         self._may_fit = True
         self._fit()
 
     def _fit(self) -> None:
-        width, height = self.view.size
-        is_roomy = width >= LEAST_WIDTH and height >= LEAST_HEIGHT
-        if self._may_fit and (is_roomy or (self.pane and width and height)):
-            self.mirror.fit(width, height, zoom=bool(self.pane))
+        (width, height), frame = self.view.size, self.mirror.frame
+        if not (self._may_fit and frame and width):
+            return
+        if self.pane:
+            self.mirror.fit(max(width, SMALLEST[0]), max(height, SMALLEST[1]), zoom=True)
+        elif is_roomy(width, height) and not frame.has_other_viewers:
+            self.mirror.fit(width, height, zoom=False)
 
     def _lose(self) -> None:
         self.view.frame = None
@@ -253,6 +255,9 @@ class Driving:
         if self.arrival:
             self.arrival.typed.append(event)
         else:
+            # Of two dashboards on one pane, the one that was last typed in chooses its size.
+            if self._last and self._last.has_other_viewers:
+                self._fit()
             forward_typing(self.mirror, event)
         return True
 

@@ -1,10 +1,10 @@
 """Get from a row to its agent, asking the user about whatever is in the way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
-from orbit.actions import rebuild, resume
-from orbit.actions.ready import current, wait_ready, wait_until
+from orbit.actions import rebuild, resume, takeover
+from orbit.actions.ready import wait_ready
 from orbit.actions.resume import DirectoryGone, LiveElsewhere
 from orbit.errors import OrbitError
 from orbit.model import Session
@@ -40,12 +40,13 @@ def open_pane(dashboard: "Dashboard", agent: str, launch: Callable[[], str], the
             driving.leave()
         if isinstance(error, WentThere):
             dashboard.say(str(error))
+        elif was_waiting and arrival.has_text:
+            # The rest of what the user is typing must not answer a question.
+            driving.interrupt(str(error))
         elif was_waiting and isinstance(error, LiveElsewhere):
             _ask_about_elsewhere(dashboard, error, then)
-        elif was_waiting and isinstance(error, DirectoryGone):
+        elif was_waiting and isinstance(error, Homeless):
             _ask_about_directory(dashboard, error, then)
-        elif was_waiting and arrival.typed:
-            driving.interrupt(str(error))
         else:
             dashboard.say(str(error), "error")
 
@@ -53,7 +54,7 @@ def open_pane(dashboard: "Dashboard", agent: str, launch: Callable[[], str], the
 
 
 def reach(dashboard: "Dashboard", session: Session, then: Then, cwd: str | None = None) -> None:
-    size, config = driving_of(dashboard).size_for_new_pane(), dashboard.config
+    size, config = driving_of(dashboard).side.size_for_new_pane(), dashboard.config
 
     def launch() -> str:
         try:
@@ -62,6 +63,8 @@ def reach(dashboard: "Dashboard", session: Session, then: Then, cwd: str | None 
             if live.tty and clients.go_to_own_pane(live.tty):
                 raise WentThere(f"Switched to its pane in your tmux ({live.tty}).") from None
             raise
+        except DirectoryGone:
+            raise Homeless(session, dashboard.snapshot.sessions) from None
 
     open_pane(dashboard, session.agent, launch, then)
 
@@ -70,12 +73,20 @@ class WentThere(OrbitError):
     """The session is in the user's own tmux, which now shows it."""
 
 
+class Homeless(DirectoryGone):
+    """With the way to rebuild its worktree, if there is one."""
+
+    def __init__(self, session: Session, rows: Iterable[Session]) -> None:
+        super().__init__(session)
+        self.plan = rebuild.plan_rebuild(session, rows)
+
+
 def _ask_about_elsewhere(dashboard: "Dashboard", live: LiveElsewhere, then: Then) -> None:
     session, config = live.session, dashboard.config
-    size = driving_of(dashboard).size_for_new_pane()
+    size = driving_of(dashboard).side.size_for_new_pane()
 
     def take_now() -> None:
-        open_pane(dashboard, session.agent, lambda: resume.take_over(session, config, size), then)
+        open_pane(dashboard, session.agent, lambda: takeover.take_over(session, config, size), then)
 
     def take_later() -> None:
         waiting = True
@@ -88,13 +99,9 @@ def _ask_about_elsewhere(dashboard: "Dashboard", live: LiveElsewhere, then: Then
             return True
 
         def work() -> None:
-            wait_until(
-                lambda: not waiting or resume.can_take_over(current(session, config)),
-                float("inf"),
-                0.5,
-            )
+            takeover.wait_until_idle(session, config, lambda: waiting)
             if waiting:
-                resume.take_over(session, config, size)
+                takeover.take_over(session, config, size)
 
         def over(error: OrbitError | None) -> None:
             if waiting:
@@ -110,7 +117,7 @@ def _ask_about_elsewhere(dashboard: "Dashboard", live: LiveElsewhere, then: Then
 
     if session.status.background:
         option = Option("t", "show it here as well", take_now)
-    elif resume.can_take_over(session):
+    elif takeover.can_take_over(session):
         option = Option("t", "take it over: end it there, and resume it here", take_now)
     else:
         option = Option("t", "take it over once it is idle", take_later)
@@ -118,16 +125,18 @@ def _ask_about_elsewhere(dashboard: "Dashboard", live: LiveElsewhere, then: Then
     choose(dashboard, "Already running", text, [option])
 
 
-def _ask_about_directory(dashboard: "Dashboard", gone: DirectoryGone, then: Then) -> None:
+def _ask_about_directory(dashboard: "Dashboard", gone: Homeless, then: Then) -> None:
     from orbit.ui.sessions.composing import Form, open_composer
 
     session, config = gone.session, dashboard.config
-    size = driving_of(dashboard).size_for_new_pane()
-    directories = [row.cwd for row in dashboard.snapshot.sessions if not row.host]
+    size = driving_of(dashboard).side.size_for_new_pane()
 
-    def rebuild_and_resume(plan: rebuild.Rebuild) -> str:
-        rebuild.rebuild(plan, session)
-        return resume.resume(session, config, size=size)
+    def rebuild_and_resume(plan: rebuild.Rebuild) -> None:
+        def launch() -> str:
+            rebuild.rebuild(plan, session)
+            return resume.resume(session, config, size=size)
+
+        open_pane(dashboard, session.agent, launch, then)
 
     def pick_directory() -> None:
         open_composer(
@@ -139,17 +148,9 @@ def _ask_about_directory(dashboard: "Dashboard", gone: DirectoryGone, then: Then
             fields=("directory",),
         )
 
-    def ask(plan: rebuild.Rebuild | None) -> None:
-        options = [Option("d", "resume it in another directory", pick_directory)]
-        if plan:
-            label = f"rebuild the worktree from its branch, {plan.branch}"
-            launch = lambda: rebuild_and_resume(plan)  # noqa: E731
-            options.insert(
-                0, Option("r", label, lambda: open_pane(dashboard, session.agent, launch, then))
-            )
-        text = f"“{title_of(session)}” cannot be resumed where it ran: {gone.problem}."
-        choose(dashboard, "Directory gone", text, options)
-
-    dashboard.background(
-        lambda: rebuild.plan_rebuild(session, directories), ask, lambda _: ask(None)
-    )
+    options = [Option("d", "resume it in another directory", pick_directory)]
+    if plan := gone.plan:
+        label = f"rebuild the worktree from its branch, {plan.branch}"
+        options.insert(0, Option("r", label, lambda: rebuild_and_resume(plan)))
+    text = f"“{title_of(session)}” cannot be resumed where it ran:\n{gone.problem}."
+    choose(dashboard, "Directory gone", text, options)

@@ -13,16 +13,16 @@ from textual import events
 from textual.strip import Strip
 
 from orbit import paths
-from orbit.agents import AGENTS
 from orbit.text import one_line, plain
 from orbit.ui import theme
 from orbit.ui.widgets.draft import Draft
-from orbit.ui.widgets.lines import LinesWidget, Span, line, wrapped
+from orbit.ui.widgets.lines import LinesWidget, Span, line, span_width, wrapped
 from orbit.ui.widgets.prompt import Prompt
 
 Field = Literal["text", "directory", "agent", "worktree"]
 FIELDS: tuple[Field, ...] = ("text", "directory", "agent", "worktree")
 SUGGESTIONS = 6
+_LABEL_WIDTH = len(" ▸ worktree")
 _CURSOR = Style(reverse=True)
 
 
@@ -38,12 +38,17 @@ class Composer(LinesWidget):
     DEFAULT_CSS = "Composer { height: 1fr; }"
 
     def __init__(
-        self, form: Form, label: str, fields: Sequence[Field], known: Sequence[str]
+        self,
+        form: Form,
+        label: str,
+        fields: Sequence[Field],
+        known: Sequence[str],
+        agents: Sequence[str],
     ) -> None:
         super().__init__()
         self.hint = self.error = ""
         self.field = fields[0]
-        self._fields, self._label = fields, label
+        self._fields, self._label, self._agents = fields, label, agents
         self._agent, self._worktree = form.agent, form.worktree
         self._text, self._directory = Draft("", form.text), Prompt("", paths.tilde(form.directory))
         self._known = [paths.tilde(directory) for directory in known]
@@ -66,8 +71,8 @@ class Composer(LinesWidget):
         elif key not in ("up", "down", "left", "right", "space"):
             return
         elif self.field == "agent":
-            names = list(AGENTS)
-            self._agent = names[(names.index(self._agent) + step) % len(names)]
+            at = self._agents.index(self._agent) if self._agent in self._agents else -1
+            self._agent = self._agents[(at + step) % len(self._agents)]
         else:
             self._worktree = not self._worktree
 
@@ -83,6 +88,13 @@ class Composer(LinesWidget):
         return [each for each in self._known if self._narrowing.casefold() in each.casefold()]
 
     def draw(self, width: int, height: int) -> list[Strip]:
+        strips = self._all_lines(width, height)
+        # Where they do not all fit, the line that is being edited must be among those that do.
+        edited = next((y for y, strip in enumerate(strips) if strip.text.startswith(" ▸")), 0)
+        edited += self.field in ("text", "directory")
+        return strips[max(0, edited + 1 - height) :]
+
+    def _all_lines(self, width: int, height: int) -> list[Strip]:
         below: list[Strip] = []
         if "directory" in self._fields:
             below += [self._heading("directory", "directory", width)]
@@ -90,10 +102,12 @@ class Composer(LinesWidget):
             below += self._suggestion_lines(width, height) if self.field == "directory" else []
             below += [line([], width)]
         if "agent" in self._fields:
-            choices = [_choice(name, name == self._agent, "●○") for name in AGENTS]
+            choices = [_choice(name, name == self._agent, "●○") for name in self._agents]
+            if span_width(choices) > width - _LABEL_WIDTH:
+                choices = [(f"  ‹ {self._agent} ›", theme.STRONG)]
             below += [self._heading("agent", "agent   ", width, choices)]
         if "worktree" in self._fields:
-            choices = [_choice("a fresh one, on a new branch", self._worktree, "■□")]
+            choices = [_choice("fresh, on a new branch", self._worktree, "■□")]
             below += [self._heading("worktree", "worktree", width, choices)]
         note = Text(one_line(self.error or self.hint), theme.ERROR if self.error else theme.MUTED)
         below += [line([], width), *wrapped(self.app.console, note, width, indent=1)]

@@ -8,7 +8,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from orbit.errors import OrbitError
+from orbit.model import State
 from orbit.records import seen
+from orbit.tmux.panes import find_pane
 from orbit.ui.sessions.driving import driving_of
 
 if TYPE_CHECKING:
@@ -18,44 +20,57 @@ if TYPE_CHECKING:
 
 def install(dashboard: "Dashboard") -> None:
     driving = driving_of(dashboard)
+    is_attaching = False
 
     def attach(placement: "Placement") -> None:
-        from orbit.ui.sessions.reaching import reach
-
-        session = dashboard.selected
-        if session and session.host:
+        if not (session := dashboard.selected):
+            return
+        status = session.status
+        if session.host:
             from orbit.ui.sessions import remote
 
             remote.attach(dashboard, session, placement)
-        elif session:
+        elif status.pane and status.state is not State.SHELL and not status.preparing:
+            show(placement, status.pane)
+        else:
+            from orbit.ui.sessions.reaching import reach
+
             reach(dashboard, session, partial(show, placement))
 
     def show(placement: "Placement", pane: str) -> None:
         from orbit.actions.place import place
 
-        work = partial(place, pane, placement, dashboard.config)
+        def work() -> "Placed":
+            # The terminal must not be lent to a server that has stalled.
+            if find_pane(pane) is None:
+                raise OrbitError("its pane has just closed; try again")
+            return place(pane, placement, dashboard.config)
+
         dashboard.background(work, partial(placed, pane))
 
     def placed(pane: str, result: "Placed") -> None:
-        is_wanted = driving.pane == pane
-        if is_wanted:
+        nonlocal is_attaching
+        if driving.pane == pane:
             driving.leave()
-        if is_wanted and not result.elsewhere:
-            dashboard.run_worker(in_place(pane, result.note))
+        # The user may have moved on meanwhile, or pressed the key twice.
+        session = dashboard.selected if dashboard.is_browsing and not is_attaching else None
+        if session and session.status.pane == pane and not result.elsewhere:
+            is_attaching = True
+            dashboard.run_worker(in_place(session.key, pane, result.note))
         else:
             dashboard.say(result.note)
 
-    async def in_place(pane: str, note: str) -> None:
+    async def in_place(key: str, pane: str, note: str) -> None:
+        nonlocal is_attaching
         from orbit.tmux import clients
 
-        session = dashboard.selected
         try:
             await lend_terminal(dashboard, partial(clients.attach, pane, note=note))
-            if session:
-                seen.mark(session.key, time.time())
             dashboard.say(note)
+            dashboard.background(lambda: seen.mark(key, time.time()))
         except OrbitError as error:
             dashboard.say(str(error), "error")
+        is_attaching = False
 
     dashboard.handle(
         attach=partial(attach, dashboard.config.attach),

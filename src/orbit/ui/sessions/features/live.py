@@ -6,6 +6,7 @@ from orbit.errors import OrbitError
 from orbit.model import Session, State
 from orbit.tmux import server
 from orbit.ui.sessions.driving import driving_of
+from orbit.ui.sessions.standing import StandingWarning
 
 if TYPE_CHECKING:
     from orbit.ui.sessions.app import Dashboard
@@ -69,4 +70,5 @@ def install(dashboard: "Dashboard") -> None:
         literal=driving.send_next_key,
         jump=jump,
     )
-    dashboard.background(server.require, failed=lambda error: dashboard.say(str(error), "warning"))
+    no_tmux = StandingWarning(dashboard)
+    dashboard.background(server.require, failed=lambda error: no_tmux.show(str(error)))

@@ -28,7 +28,10 @@ def install(dashboard: "Dashboard") -> None:
         if session is None or session.host or not os.path.isdir(session.cwd):
             compose()
             return
-        form, size = Form(session.agent, session.cwd), driving_of(dashboard).size_for_new_pane()
+        form, size = (
+            Form(session.agent, session.cwd),
+            driving_of(dashboard).side.size_for_new_pane(),
+        )
         open_pane(dashboard, session.agent, lambda: launch(form, size), lambda _: None)
 
     def compose() -> None:
@@ -36,7 +39,7 @@ def install(dashboard: "Dashboard") -> None:
         from orbit.ui.sessions.composing import Form, open_composer, starting_form
         from orbit.ui.sessions.reaching import open_pane
 
-        size = driving_of(dashboard).size_for_new_pane()
+        size = driving_of(dashboard).side.size_for_new_pane()
 
         def resolved(form: Form) -> Form:
             agent, text = split_mention(form.text)

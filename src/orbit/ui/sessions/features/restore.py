@@ -4,9 +4,10 @@ from typing import TYPE_CHECKING
 
 from orbit import paths
 from orbit.model import Snapshot
-from orbit.text import plural
+from orbit.text import one_line, plural
 from orbit.ui.sessions.driving import driving_of
 from orbit.ui.sessions.rows import title_of
+from orbit.ui.sessions.standing import StandingWarning
 
 if TYPE_CHECKING:
     from orbit.actions.restore import Interrupted, Restored
@@ -16,6 +17,7 @@ LISTED = 8
 
 
 def install(dashboard: "Dashboard") -> None:
+    offer = StandingWarning(dashboard)
     # What the offer was last worked out from.
     basis: object = None
 
@@ -28,13 +30,12 @@ def install(dashboard: "Dashboard") -> None:
         nonlocal basis
         live = {row.key for row in snapshot.sessions if row.status.running}
         if basis != (basis := (live, len(snapshot.sessions))):
-            dashboard.background(find, offer)
+            dashboard.background(find, make_offer)
 
-    def offer(lost: "list[Interrupted]") -> None:
+    def make_offer(lost: "list[Interrupted]") -> None:
         key = dashboard.keymap.label("restore") or "`orbit restore`"
         text = f"{plural(len(lost), 'session')} stopped with tmux or the machine: {key} restores"
-        if lost:
-            dashboard.say(text, "warning")
+        offer.show(text if lost else "")
 
     def ask() -> None:
         from orbit.actions import restore
@@ -43,7 +44,7 @@ def install(dashboard: "Dashboard") -> None:
         if not (lost := find()):
             dashboard.say("Nothing to restore.")
             return
-        size = driving_of(dashboard).size_for_new_pane()
+        size = driving_of(dashboard).side.size_for_new_pane()
 
         def bring_back() -> None:
             dashboard.say(f"Restoring {plural(len(lost), 'session')}…", sticky=True)
@@ -51,9 +52,11 @@ def install(dashboard: "Dashboard") -> None:
 
         def forget() -> None:
             restore.forget(each.launch for each in lost)
-            offer([])
+            offer.show("")
 
-        lines = [f"{paths.short(row.cwd)} · {title_of(row)}"[:66] for row, _ in lost[:LISTED]]
+        lines = [
+            one_line(f"{paths.short(row.cwd)} · {title_of(row)}", 66) for row, _ in lost[:LISTED]
+        ]
         lines += [f"and {len(lost) - LISTED} more"] if len(lost) > LISTED else []
         options = [
             Option("y", "resume them, sending no prompt", bring_back),
