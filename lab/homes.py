@@ -63,7 +63,12 @@ def configure(
         model="mock/mock-model",
         provider={"mock": provider},
         permission={"bash": "ask"},
+        snapshot=False,
     )
+    # Or else it tries to fetch this package at every start.
+    (home / ".config/opencode/node_modules").mkdir(exist_ok=True)
+    fetched = {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}
+    _merge(home / ".config/opencode/package-lock.json", packages=fetched)
     return {
         "ANTHROPIC_BASE_URL": f"http://127.0.0.1:{anthropic_port}",
         "ANTHROPIC_API_KEY": CLAUDE_KEY,
@@ -80,6 +85,8 @@ def configure(
         "GEMINI_API_KEY": "dummy",
         "OPENCODE_DISABLE_AUTOUPDATE": "1",
         "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        "OPENCODE_EXPERIMENTAL_DISABLE_FILEWATCHER": "1",
     }
 
 

@@ -1,12 +1,14 @@
 """The real Gemini CLI and OpenCode, on mock models."""
 
 import json
+import os
+import signal
 
 import pytest
 
 from lab import scenarios
-from lab.agents import QUIETER_MANNERS, RunningAgent, start_agent
-from lab.panes import pane_terminal, row_when
+from lab.agents import QUIETER_MANNERS, start_agent
+from lab.panes import row_when
 from lab.scenarios import BLOCKED, FINISHED, Watcher
 from lab.waiting import eventually
 
@@ -28,11 +30,19 @@ def tokens_served(lab, name):
     return sum(usage["input"] + usage["output"] for usage in answered)
 
 
-def ask_to_run(it: Watcher, command: str) -> None:
-    it.say(f"RUN: {command}")
-    it.agent.wait_for_permission_prompt()
-    it.expect("permission prompt", BLOCKED, "permission", command)
-    assert it.live.status.is_guess == (it.name == "gemini" and it.live.status.where != "orbit")
+class QuietWatcher(Watcher):
+    def ask_to_run(self, command: str) -> None:
+        self.say(f"RUN: {command}")
+        self.agent.wait_for_permission_prompt()
+        self.expect("permission prompt", BLOCKED, "permission", command)
+        assert self.live.status.is_guess == (self.name == "gemini")
+
+    def press_until(self, key, done) -> None:
+        if self.name != "gemini":
+            return super().press_until(key, done)
+        # It loses no key, and a second Esc would open its menu for rewinding.
+        self.agent.terminal.press(key)
+        eventually(done, explain=self.agent.terminal.screen)
 
 
 def a_question(it: Watcher) -> None:
@@ -46,12 +56,11 @@ def a_question(it: Watcher) -> None:
     it.expect("answer", FINISHED)
 
 
-@pytest.mark.parametrize("name", QUIETER_MANNERS)
-def test_a_session_in_another_terminal_shows_its_state_at_every_step(lab, name, monkeypatch):
-    monkeypatch.setattr(Watcher, "ask_to_run", ask_to_run)
+def in_another_terminal(lab, name) -> tuple[str, str]:
+    """Returns a session that is over, and the one that its terminal has gone on to."""
     agent = start_agent(lab, name, lab.project())
     agent.say("SAY: the quokka is ready")
-    with Watcher(lab, name, agent) as it:
+    with QuietWatcher(lab, name, agent) as it:
         for play in (
             scenarios.a_plain_turn,
             scenarios.approving_a_slow_tool,
@@ -67,46 +76,43 @@ def test_a_session_in_another_terminal_shows_its_state_at_every_step(lab, name, 
 
         agent.say("/clear" if name == "gemini" else "/new")
         agent.terminal.wait_until_gone("interrupted")
-        it.say("SAY: afresh")
-        it.until("a new session", lambda: lab.row(first["id"])["state"] == "idle")
-        it.expect("turn ends", FINISHED)
-        scenarios.killing(it)
+        it.ask_to_run("touch afresh")
+        assert lab.row(first["id"])["state"] == "idle"
+        return first["id"], it.live.id
+
+
+# One story each, as these CLIs take many seconds to start.
+@pytest.mark.timeout(480)
+@pytest.mark.parametrize("name", QUIETER_MANNERS)
+def test_a_session_is_followed_found_summarised_and_resumed_beside_others(lab, name):
+    first, outside = in_another_terminal(lab, name)
 
     [found] = json.loads(lab.orbit("search", "--json", "quokka").stdout)
-    assert found["id"] == first["id"]
-    assert "The tool call is over." in lab.orbit("show", first["id"]).stdout
-
-
-@pytest.mark.parametrize("name", QUIETER_MANNERS)
-def test_orbit_starts_summarises_and_resumes_a_session(lab, name):
-    project, prompt = lab.project(), "--odd $(start)\nSAY: first answer"
-    session = lab.orbit(
-        "new", name, "--detach", "--dir", project, f"--prompt={prompt}"
-    ).stdout.strip()
-    row = row_when(lab, session, state="finished", messages=2)
-    assert (row["where"], row["last_prompt"]) == ("orbit", prompt)
-
-    # A second one in the same directory, with no prompt, is not mistaken for the first.
-    other = lab.orbit("new", name, "--detach", "--dir", project).stdout.strip()
-    other_pane = row_when(lab, other, state="finished")["pane"]
-    RunningAgent(QUIETER_MANNERS[name], pane_terminal(lab, other_pane)).say("RUN: touch asked")
-    blocked = eventually(lambda: [r for r in lab.rows() if r["waiting_for"] == "touch asked"])
-    assert [(each["pane"], "guess" in each["state_source"]) for each in blocked] == [
-        (other_pane, False)
-    ]
-    assert lab.row(session)["pane"] == row["pane"]
-    lab.orbit("kill", blocked[0]["id"])
-    lab.orbit("kill", session)
-    row_when(lab, session, state="idle")
-
-    assert lab.orbit("summary", session).stdout.strip()
-    assert "first answer" in json.dumps(requests(lab, name)[-1]["body"])
-    offered = requests(lab, name)[-1]["body"].get("tools") or [{}]
+    assert found["id"] == first
+    assert "The tool call is over." in lab.orbit("show", first).stdout
+    assert lab.orbit("summary", first).stdout.strip()
+    asked = requests(lab, name)[-1]["body"]
+    assert "quokka" in json.dumps(asked)
+    offered = asked.get("tools") or []
     assert not any(tool.get("function") or tool.get("functionDeclarations") for tool in offered)
-    assert len(lab.rows()) == 2
 
-    assert lab.orbit("resume", session, "--detach").stdout.strip() == session
-    lab.orbit("send", session, "SAY: second answer")
-    row_when(lab, session, state="finished", messages=4)
-    assert "first answer" in json.dumps(requests(lab, name)[-1]["body"])
+    prompt = "--odd $(start)\nSAY: first answer"
+    new = lab.orbit("new", name, "--detach", "--dir", lab.project(), f"--prompt={prompt}")
+    new = new.stdout.strip()
+    row_when(lab, new, state="finished", messages=2, where="orbit", last_prompt=prompt)
+    assert lab.orbit("resume", first, "--detach").stdout.strip() == first
+    lab.orbit("send", first, "RUN: touch sent")
+    row = row_when(lab, first, state="needs attention", waiting_for="touch sent", where="orbit")
+    assert "guess" not in row["state_source"]
+    assert "quokka" in json.dumps(requests(lab, name)[-1]["body"])
+
+    # Three in one directory, and the summary's own session is not among the rows.
+    rows = {row["id"]: row for row in lab.rows()}
+    waiting = {first: "touch sent", outside: "touch afresh", new: None}
+    assert {key: row["waiting_for"] for key, row in rows.items()} == waiting
+    os.kill(rows[outside]["pid"], signal.SIGKILL)
+    lab.orbit("kill", first)
+    for ended in (outside, first):
+        row_when(lab, ended, state="idle")
+    assert lab.row(new)["state"] == "finished"
     assert "cannot" in lab.orbit("dispatch", f"@{name} tidy", check=False).stderr

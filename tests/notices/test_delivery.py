@@ -56,9 +56,11 @@ def test_each_event_reaches_the_terminal_and_the_command_once(lab):
 
 
 def test_notices_skip_the_pane_in_use_and_go_on_while_it_is_attached(lab):
-    other = start_agent(lab, "claude", lab.project("work/other"))
-    lab.orbit("new", "claude", "--detach", "--dir", lab.project("work/mine"))
-    dashboard = Recording(lab, ORBIT, "--dir", lab.home / "work/mine")
+    # Both are trusted first: a running Claude would write over a change to its settings.
+    mine, theirs = lab.project("work/mine"), lab.project("work/other")
+    other = start_agent(lab, "claude", theirs)
+    lab.orbit("new", "claude", "--detach", "--dir", mine)
+    dashboard = Recording(lab, ORBIT, "--dir", mine)
     screen = dashboard.terminal
     screen.wait_for("work/mine", "finished")
 

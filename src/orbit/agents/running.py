@@ -9,6 +9,8 @@ from orbit import processes
 
 # A process this young may still become the agent, by an exec.
 YOUNG = 10.0
+# No process is taken to be starting for longer than this, whatever it has yet to write.
+LONGEST_START = 60.0
 
 
 class Instance(NamedTuple):
@@ -16,6 +18,10 @@ class Instance(NamedTuple):
     started: float
     cwd: str
     arguments: list[str]
+
+    @property
+    def may_be_starting(self) -> bool:
+        return time.time() - self.started < LONGEST_START
 
     def option(self, *names: str) -> str | None:
         """An option's value: empty if it has none, None if it was not given."""

@@ -10,7 +10,8 @@ from orbit.agents.gemini import store
 from orbit.files import names_in
 
 if TYPE_CHECKING:
-    from orbit.agents.running import Finder
+    from orbit.agents.gemini.opened import Chat
+    from orbit.agents.running import Finder, Instance
 
 # A reply is written, and a moment later written again with its tool calls. Read between the two,
 # it looks like the end of the turn.
@@ -42,20 +43,27 @@ class Probe(FileProbe):
 
         signals = []
         for project in (f"{folder}/{name}" for name in names):
-            cwd = self._directories[project] = self._directories.get(project) or store.directory_of(
-                project
-            )
-            if not (here := [instance for instance in instances if instance.cwd == cwd]):
-                continue
-            watch.update((f"{project}/chats", f"{project}/logs.json"))
-            held = sessions_of(here, project)
-            for instance in here:
-                if chat := held.get(instance.pid):
-                    time.sleep(min(SETTLING, max(0, chat.written + SETTLING - time.time())))
-                    subagents = store.subagent_files(f"{project}/chats/{chat.id}", Walk())
-                    signal = Signal(
-                        chat.id, instance.pid, instance.started, "process and transcript"
-                    )
-                    files = (chat.path, *subagents)
-                    signals.append(signal._replace(approvals_unseen=True, cwd=cwd, files=files))
+            cwd = self._directories.get(project) or store.directory_of(project)
+            self._directories[project] = cwd
+            if here := [instance for instance in instances if instance.cwd == cwd]:
+                watch.update((f"{project}/chats", f"{project}/logs.json"))
+                held = sessions_of(here, project)
+                signals += [_signal(each, held[each.pid]) for each in here if each.pid in held]
         return signals
+
+
+def _signal(instance: "Instance", chat: "Chat") -> Signal:
+    time.sleep(min(SETTLING, max(0, chat.written + SETTLING - time.time())))
+    subagents = store.subagent_files(f"{os.path.dirname(chat.path)}/{chat.id}", Walk())
+    # It writes to a session once it has resumed it, and drops what was typed before then.
+    is_starting = chat.written < instance.started and instance.may_be_starting
+    return Signal(
+        chat.id,
+        instance.pid,
+        instance.started,
+        "process and transcript",
+        "starting" if is_starting else None,
+        approvals_unseen=True,
+        cwd=instance.cwd,
+        files=(chat.path, *subagents),
+    )

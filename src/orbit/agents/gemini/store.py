@@ -1,9 +1,12 @@
 """Gemini CLI's store: `tmp/<project>/chats/session-*.jsonl`, with subagents in folders there."""
 
+import os
 from collections.abc import Iterator
 
 from orbit.agents.contract.store import Walk, folder_from
 from orbit.files import open_regular
+
+MAX_LOG_BYTES = 64 << 20
 
 
 def root() -> str:
@@ -46,3 +49,21 @@ def directory_of(project_folder: str) -> str:
             return file.read(4096).decode(errors="replace").strip()
     except OSError:
         return ""
+
+
+def read_log(project_folder: str) -> bytes:
+    """A JSON list of all that was typed in a project, each entry with a session's id."""
+    try:
+        with open_regular(f"{project_folder}/logs.json") as file:
+            return file.read(MAX_LOG_BYTES)
+    except OSError:
+        return b""
+
+
+def id_without_header(path: str) -> str:
+    """Each start of Gemini CLI deletes the files that have no prompt yet, even open ones, which
+    then come back with no header. Their names hold only the start of the id."""
+    short = path.removesuffix(".jsonl")[-8:]
+    log = read_log(path.rpartition("/chats/")[0])
+    _, found, rest = log.partition(b'"sessionId": "' + os.fsencode(short))
+    return short + (rest[:28].decode(errors="replace") if found else "")

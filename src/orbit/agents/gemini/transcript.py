@@ -9,7 +9,7 @@ import os
 from msgspec import Raw, Struct, field
 
 from orbit.agents.contract.transcript import Message, OpenCall, Part, Response, Transcript
-from orbit.agents.gemini.store import directory_of
+from orbit.agents.gemini.store import directory_of, id_without_header
 from orbit.agents.jsonl import MAX_LINE_BYTES, Count, decoder
 from orbit.files import open_regular
 from orbit.model import Reason
@@ -79,11 +79,14 @@ _decode_subject = decoder(_Subject)
 
 class Chat(Transcript):
     told: set[str] = field(default_factory=set)
+    path: str = ""
 
     def feed(self, lines: list[bytes], said: list[Message]) -> None:
         for line in lines:
             if record := _decode(line):
                 self.take(record.change or record, said)
+        if self.messages and not self.session:
+            self.session = id_without_header(self.path)
         if self.kind == "subagent":
             # Its last record is a tool call, not an ending. Its parent's call spans its work.
             self.ending = "none"
@@ -101,8 +104,9 @@ class Chat(Transcript):
     def _message(self, record: _Record, said: list[Message]) -> None:
         text, is_new = record.text, record.id not in self.told
         if record.type == "user" and not text.lstrip().startswith(_NOT_PROMPTS):
-            # One with no text carries the results of tools.
-            self.ending = "open" if is_new else self.ending
+            # One with no text carries the results of tools, even of those that were cancelled.
+            if is_new and (text or self.ending != "interrupted"):
+                self.ending = "open"
             self.say("user", text if is_new else "", said)
         elif record.type == "gemini":
             self.say("assistant", text if is_new else "", said)
@@ -127,6 +131,9 @@ class Chat(Transcript):
                 record.timestamp, self.model, sent, received, tokens.cached, 0
             )
             self.metered, self.context_tokens = True, sent + received
+        # A cancelled reply can be written once more after the notice that it was.
+        if self.ending == "interrupted":
+            return
         self.end("finished" if text and not record.tool_calls else "open")
         for call in record.tool_calls:
             arguments = bytes(call.args)
@@ -140,7 +147,7 @@ class Chat(Transcript):
 def _empty(path: str) -> Chat:
     project, _, below = path.rpartition("/chats/")
     parent = os.path.dirname(below)
-    return Chat(parent, "subagent" if parent else "note", cwd=directory_of(project))
+    return Chat(parent, "subagent" if parent else "note", cwd=directory_of(project), path=path)
 
 
 def begin(path: str) -> Transcript | None:

@@ -3,6 +3,7 @@ permission; its database says the rest."""
 
 import os
 import sqlite3
+import time
 from typing import TYPE_CHECKING
 
 from orbit.agents.contract.live import FileProbe, Signal
@@ -21,6 +22,12 @@ AND json_valid(data) AND json_extract(data, '$.state.status') = 'running'
 AND json_extract(data, '$.state.metadata') IS NULL
 AND json_extract(data, '$.state.time.start') BETWEEN ? AND ?
 """
+_AT_WORK = """
+SELECT 1 FROM (SELECT data FROM message WHERE session_id = ? ORDER BY time_created DESC LIMIT 1)
+WHERE json_valid(data) AND coalesce(json_extract(data, '$.time.completed') > ?, 1)
+"""
+# A turn's next step starts within this many seconds of the last.
+_BETWEEN_STEPS = 2
 # The log and the database are written a little apart, in either order.
 _SLACK = 0.1
 
@@ -62,10 +69,17 @@ def _signals(db: sqlite3.Connection, instance: "Instance", run: "Run") -> list[S
     for session_id in {*run.sessions, *([named] if named else [])}:
         if top := top_session(db, session_id):
             families.setdefault(top, []).append(session_id)
+    current = max(families, key=lambda top: run.sessions.get(top, 0), default=None)
+    lately = (time.time() - _BETWEEN_STEPS) * 1000
     signals = []
     for top, members in families.items():
+        # It holds on to a session that it has moved on from only until that turn is over.
+        if top != current and not db.execute(_AT_WORK, (top, lately)).fetchone():
+            continue
         files = tuple(map(store.path_of, {top, *members}))
-        signal = Signal(top, instance.pid, instance.started, SOURCE, files=files)
+        signal = Signal(top, instance.pid, run.began or instance.started, SOURCE, files=files)
+        if not run.began and instance.may_be_starting:
+            signal = signal._replace(activity="starting")
         window = instance.started * 1000, (run.asked + _SLACK) * 1000
         if run.asked and any(db.execute(_HELD, (each, *window)).fetchone() for each in members):
             signal = signal._replace(activity="blocked", reason="permission", since=run.asked)

@@ -16,7 +16,8 @@ from orbit.files import names_in, open_regular
 TAIL_BYTES = 2 << 20
 _EVENT = re.compile(
     rb"timestamp=(\S+) level=\w+ run=(\w+) message="
-    rb"(?:(?:loop session\.id|created id)=(ses_\w+)|asking id=per_|(\"creating instance\"))"
+    rb"(?:(?:loop session\.id|created id)=(ses_\w+) (?!step=[1-9])|asking id=per_"
+    rb"|(\"creating instance\"))"
 )
 _RUN = re.compile(rb"timestamp=\S+ level=\w+ run=(\w+)")
 
@@ -24,7 +25,8 @@ _RUN = re.compile(rb"timestamp=\S+ level=\w+ run=(\w+)")
 class Run:
     def __init__(self) -> None:
         self.began: float | None = None
-        self.sessions: set[str] = set()
+        # When each of its sessions was last given a prompt.
+        self.sessions: dict[str, float] = {}
         # When it last asked for a permission.
         self.asked = 0.0
 
@@ -62,7 +64,7 @@ class Log:
             run = self._runs.setdefault(name, Run())
             at = datetime.fromisoformat(stamp.decode()).timestamp()
             if session:
-                run.sessions.add(session.decode())
+                run.sessions[session.decode()] = at
             elif began:
                 run.began = run.began or at
             else:
