@@ -28,3 +28,18 @@ def end_all(doomed: list[Process], patience: float = 3.0) -> list[Process]:
         table, doomed = processes.Table(), alive(doomed)
         doomed += [below for process in doomed for below in table.descendants(process.pid)]
     return doomed
+
+
+def end_descendants(pid: int) -> None:
+    """End everything below a process, and then what that left behind as it went."""
+    for _ in range(2):
+        end_all(processes.descendants(pid))
+
+
+def end_marked(variable: str, value: str) -> None:
+    """End every process that was started with this in its environment, whoever its parent is."""
+    import psutil
+
+    table = psutil.process_iter(["environ"], ad_value={})
+    pids = [each.pid for each in table if (each.info["environ"] or {}).get(variable) == value]
+    end_all([found for pid in pids if (found := processes.find(pid))])

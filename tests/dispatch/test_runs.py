@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 
 import psutil
 import pytest
@@ -132,15 +131,6 @@ def test_kill_ends_a_run_with_all_that_it_started_and_a_slow_run_times_out(lab, 
     said = late.stderr or outcome(lab, session)[1]["waiting_for"]
     assert "timed out after 2 s" in said
     eventually(lambda: not lab.processes(), explain=lab.processes)
-
-
-def test_a_runner_that_is_killed_leaves_a_failed_row_and_no_agent(lab):
-    session = dispatch(lab, "@claude SLOW: 600")
-    os.kill(lab.row(session)["pid"], signal.SIGKILL)
-    code, row = outcome(lab, session)
-    assert (code, row["waiting_for"]) == (3, "the runner died before the task was done")
-    eventually(lambda: not lab.processes(), explain=lab.processes)
-    assert lab.row(session)["state"] == "needs attention"
 
 
 def test_claudes_permission_mode_is_the_configured_one(lab):

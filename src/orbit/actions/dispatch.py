@@ -10,16 +10,15 @@ import time
 import uuid
 from collections.abc import Callable
 
-from orbit import agents
+from orbit import agents, termination
 from orbit.actions.start import command_of, existing_directory
 from orbit.agents.contract.headless import headless
 from orbit.agents.contract.launch import clean_environment
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
-from orbit.records import dispatches, kept
+from orbit.records import dispatches
 from orbit.records.dispatches import Run
-from orbit.sessions.monitor import Monitor
 from orbit.tmux import handoff, layout, panes
 
 # Codex takes no more.
@@ -44,10 +43,21 @@ def task_for(agent: str, mentioned: str | None, task: str) -> str:
     return task
 
 
+def able_agents() -> list[str]:
+    """Those that can stop a headless run for an approval."""
+    return [name for name in agents.AGENTS if agents.supports(name, "headless")]
+
+
 def default_agent(config: Config) -> str:
     """The first agent that is installed."""
-    able = [name for name in agents.AGENTS if agents.supports(name, "headless")]
+    able = able_agents()
     return next((name for name in able if shutil.which(command_of(name, config)[0])), able[0])
+
+
+def refuse_if_unable(agent: str) -> None:
+    if agent not in able_agents():
+        others = ", ".join(f"@{name}" for name in able_agents())
+        raise OrbitError(f"{agent} cannot stop a headless run for approval; dispatch to {others}")
 
 
 def dispatch(
@@ -92,7 +102,7 @@ def await_acceptance(run: Run) -> Run:
         if run.status != "running" or not alive:
             dispatches.forget(run)
             raise OrbitError(run.error or "the run was ended before its agent had started")
-        time.sleep(0.01)
+        time.sleep(0.004)
 
 
 def stop(session: Session) -> None:
@@ -100,9 +110,13 @@ def stop(session: Session) -> None:
     with dispatches.starting():
         runs = dispatches.runs_of(session.id)
     for run in runs:
-        if run.status == "running" and run.pane and run.owner_lives():
+        is_running = run.status == "running" and run.pane and run.owner_lives()
+        if is_running:
             _cancel(run)
-        else:
+        # What a finished run has left running, it was meant to.
+        if run.status == "running" or run.error == dispatches.RUNNER_DIED:
+            termination.end_marked(dispatches.MARK, run.id)
+        if not is_running:
             dispatches.forget(run)
 
 
@@ -110,9 +124,7 @@ def _cancel(run: Run) -> None:
     with contextlib.suppress(ProcessLookupError):
         os.kill(run.pid, signal.SIGINT)
     if not _has_left(run):
-        from orbit.dispatch.child import end_descendants
-
-        end_descendants(run.pid)
+        termination.end_descendants(run.pid)
         with contextlib.suppress(ProcessLookupError):
             os.kill(run.pid, signal.SIGKILL)
         if not _has_left(run):
@@ -142,8 +154,7 @@ def _start(
     owner = os.getpid(), dispatches.birth_of(os.getpid())
     with dispatches.starting():
         if resume:
-            _refuse_if_live_now(resume, config)
-            kept.put_back(resume)
+            _claim(resume, config)
         run = Run(run_id, agent, cwd, prompt[:_RECORDED_CHARS], time.time(), *owner, session)
         dispatches.save(run)
         try:
@@ -171,8 +182,7 @@ def check_task(prompt: str) -> str:
 
 
 def _command(agent: str, config: Config) -> list[str]:
-    if not agents.supports(agent, "headless"):
-        raise OrbitError(f"{agent} cannot stop a headless run for approval; use `orbit new`")
+    refuse_if_unable(agent)
     program, *words = command_of(agent, config)
     if not (found := shutil.which(program)):
         raise OrbitError(
@@ -181,11 +191,15 @@ def _command(agent: str, config: Config) -> list[str]:
     return [os.path.abspath(found), *words]
 
 
-def _refuse_if_live_now(session_id: str, config: Config) -> None:
-    with Monitor(config, live_only=True) as monitor:
-        for row in monitor.snapshot().sessions:
-            if row.id == session_id:
-                refuse_if_live(row)
+def _claim(session_id: str, config: Config) -> None:
+    """See that nothing has the session open at this moment, and that its transcript is there."""
+    from orbit.records import kept
+    from orbit.sessions.monitor import take_snapshot
+
+    for row in take_snapshot(config, live_only=True).sessions:
+        if row.id == session_id:
+            refuse_if_live(row)
+    kept.put_back(session_id)
 
 
 def _open_pane(run: Run, prompt: str, command: list[str], follow_up: bool, config: Config) -> Run:

@@ -11,9 +11,7 @@ import time
 from collections import deque
 from collections.abc import Mapping, Sequence
 
-from orbit import processes
 from orbit.agents.contract.headless import Closed, Message
-from orbit.termination import end_all
 
 _PR_SET_CHILD_SUBREAPER = 36
 _COMPLAINT_BYTES = 4000
@@ -128,12 +126,6 @@ class Child:
                 peek = os.WEXITED | os.WNOHANG | os.WNOWAIT
                 while (dead := os.waitid(os.P_ALL, 0, peek)) and dead.si_pid != self._process.pid:
                     os.waitpid(dead.si_pid, 0)
-
-
-def end_descendants(pid: int) -> None:
-    """End everything below a process, and then what that left behind as it went."""
-    for _ in range(2):
-        end_all(processes.descendants(pid))
 
 
 def _signal_pipe() -> int:

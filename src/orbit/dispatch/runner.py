@@ -12,12 +12,13 @@ import time
 from orbit.agents import named
 from orbit.agents.contract.headless import Closed, Failed, Message, Narration, Task, headless
 from orbit.config.settings import Dispatching
-from orbit.dispatch.child import Child, Signalled, TimedOut, end_descendants
+from orbit.dispatch.child import Child, Signalled, TimedOut
 from orbit.dispatch.narration import Narrator
 from orbit.errors import OrbitError
 from orbit.model import Reason
 from orbit.records import dispatches
 from orbit.records.dispatches import Run, RunStatus
+from orbit.termination import end_descendants
 from orbit.text import one_line
 from orbit.tmux import handoff
 
@@ -71,9 +72,10 @@ class Runner:
     def _outcome(self) -> tuple[RunStatus, str]:
         argv = [*self._command, *self._agent.arguments(self._task)]
         timeout = self._task.settings.timeout
+        environment = os.environ | self._agent.ENVIRONMENT | {dispatches.MARK: self._run.id}
         try:
             os.chdir(self._task.cwd)
-            self._child = Child(argv, os.environ | self._agent.ENVIRONMENT, timeout or float("inf"))
+            self._child = Child(argv, environment, timeout or float("inf"))
         except OSError as error:
             return "failed", f"cannot run {argv[0]}: {error.strerror}: {error.filename}"
         try:
@@ -90,6 +92,8 @@ class Runner:
         except Signalled as stop:
             if stop.args[0] == signal.SIGINT:
                 return "cancelled", ""
+            if stop.args[0] == signal.SIGHUP:
+                return "failed", "its pane was closed before the task was done"
             return "failed", f"the runner was ended by {stop.args[0].name}"
         except (LookupError, TypeError, AttributeError) as error:
             return "failed", f"{self._run.agent} sent an event that orbit cannot read: {error!r}"

@@ -13,6 +13,9 @@ from orbit.model import Reason
 from orbit.records import documents
 
 VERSION = 1
+# Holds the run's id in all that the run starts, and so finds what has outlived its runner.
+MARK = "ORBIT_DISPATCH"
+RUNNER_DIED = "the runner died before the task was done"
 # "stopped" waits for an approval or an answer. "cancelled" is the user's own doing.
 RunStatus = Literal["running", "finished", "stopped", "failed", "timed out", "cancelled"]
 
@@ -112,7 +115,11 @@ def forget(run: Run) -> None:
 def starting() -> Iterator[None]:
     """Held while a run is started, so that two cannot claim one session, and so that nobody
     acts on its record before the runner's pid is in it."""
-    lock = create_private(paths.state("dispatch", "lock"))
+    path = paths.state("dispatch", "lock")
+    try:
+        lock = create_private(path)
+    except OSError as error:
+        raise OrbitError(f"cannot write {path}: {error.strerror}") from None
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield

@@ -12,7 +12,8 @@ from orbit.text import one_line
 
 # A run that needs nothing from the user is an ordinary dormant session after this long.
 SHOWN_FOR = 24 * 3600
-RUNNER_DIED = "the runner died before the task was done"
+# An agent whose runner has died takes a moment to leave, and writes to its transcript as it does.
+LAST_WORDS = 10.0
 
 
 class Source(Evidence):
@@ -37,10 +38,7 @@ def _checked(run: Run, look: Look) -> Run | None:
     # The owner may have written its last word, or handed over, since the record was read.
     if (latest := dispatches.load(run.id)) != run:
         return latest and _checked(latest, look)
-    run = run.ending("failed", look.now, RUNNER_DIED)
-    if run.session in look.signals:
-        # The agent is on its way out and may write some more.
-        run = run._replace(size=None)
+    run = run.ending("failed", look.now, dispatches.RUNNER_DIED)
     with contextlib.suppress(OrbitError):
         dispatches.save(run)
     return run
@@ -57,6 +55,9 @@ def _is_over(run: Run, look: Look) -> bool:
         return True
     look.watch.add(run.transcript)
     found = stamp(run.transcript)
+    if run.error == dispatches.RUNNER_DIED:
+        touched = look.now if run.session in look.signals else found[1] / 1e9 if found else 0
+        return touched > run.ended + LAST_WORDS
     return run.size is not None and found is not None and found[0] != run.size
 
 
