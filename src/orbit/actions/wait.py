@@ -28,6 +28,9 @@ def wait(sessions: Sequence[Session], config: Config, timeout: float | None) -> 
         timer = _at(deadline, monitor.stop)
         for snapshot in monitor.stream():
             resting = at_rest(snapshot.sessions)
+            # With no agent running, no prompt can be queued.
+            waiting -= {at for at in resting if not rows[at].status.running}
+            resting &= waiting
             while resting:
                 time.sleep(HOLD)
                 again = at_rest(monitor.snapshot().sessions)

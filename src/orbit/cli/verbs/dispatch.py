@@ -5,7 +5,7 @@ attention, as soon as the agent asks for an approval or an answer.
 """
 
 from argparse import ArgumentParser, Namespace
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 
 from orbit.cli.output import print_json, warn_all
 from orbit.config.load import load_config
@@ -45,18 +45,21 @@ def run(arguments: Namespace) -> int:
 def _here(agent: str | None, task: str, arguments: Namespace, config: Config) -> tuple[str, object]:
     from orbit.actions import dispatch as runs
     from orbit.actions.start import existing_directory
-    from orbit.actions.worktree import fresh_worktree
     from orbit.records.dispatches import log_path
 
     if arguments.session is None:
         agent, cwd = agent or runs.default_agent(config), existing_directory(arguments.dir or ".")
-        with fresh_worktree(cwd, task) if arguments.worktree else nullcontext(cwd) as inside:
+        place: AbstractContextManager[str] = nullcontext(cwd)
+        if arguments.worktree:
+            from orbit.actions.worktree import fresh_worktree
+
+            place = fresh_worktree(cwd, task)
+        with place as inside:
             run = runs.await_acceptance(runs.dispatch(agent, task, inside, config))
     else:
-        from orbit.sessions.lookup import find_session
-        from orbit.sessions.monitor import take_snapshot
+        from orbit.cli.naming import named_sessions
 
-        session = find_session(take_snapshot(config).sessions, arguments.session)
+        [session] = named_sessions([arguments.session], config)
         task = runs.task_for(session.agent, agent, task)
         run = runs.await_acceptance(runs.follow_up(session, task, config, arguments.dir))
     return run.key, {"id": run.key, "agent": run.agent, "cwd": run.cwd, "log": log_path(run.key)}

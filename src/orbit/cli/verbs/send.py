@@ -5,12 +5,13 @@ Nothing is typed while the session is working, shows a dialog, or has a draft in
 
 from argparse import ArgumentParser, Namespace
 
-from orbit.cli.output import print_json, warn_all
+from orbit.cli.naming import add_id, named_session
+from orbit.cli.output import print_json
 
 
 def configure(parser: ArgumentParser) -> None:
+    add_id(parser)
     add = parser.add_argument
-    add("id", metavar="ID", help="the session's id, or the start of it")
     add("text", nargs="+", metavar="TEXT", help="the prompt; - reads it from standard input")
     add("--json", action="store_true", help="print the session's row once it has the prompt")
 
@@ -19,15 +20,10 @@ def run(arguments: Namespace) -> int:
     from orbit.actions.ready import current
     from orbit.actions.send import MAX_PROMPT_BYTES, check_prompt, send
     from orbit.cli.texts import text_from
-    from orbit.config.load import load_config
-    from orbit.sessions.lookup import find_session
-    from orbit.sessions.monitor import take_snapshot
     from orbit.sessions.wire import to_json
 
     text = check_prompt(text_from(arguments.text, MAX_PROMPT_BYTES))
-    config, warnings = load_config()
-    warn_all(warnings)
-    session = find_session(take_snapshot(config).sessions, arguments.id)
+    session, config = named_session(arguments)
     send(session, text, config)
     if arguments.json:
         print_json(to_json(current(session, config)))

@@ -6,7 +6,7 @@ The line is empty while no session is live. It covers this machine only.
 from argparse import ArgumentParser, Namespace
 
 from orbit.cli.output import print_json, wants_colour
-from orbit.config.load import load_config
+from orbit.config.settings import Config
 from orbit.model import State
 from orbit.sessions.monitor import Monitor
 from orbit.text import ICONS
@@ -28,9 +28,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    # Warnings are left to the other commands: here they would follow every shell prompt.
-    config, _ = load_config()
-    with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
+    # No setting changes a state, so the config file is not read. Its warnings, and the
+    # snapshot's, are left to other commands: here they would follow every shell prompt.
+    with Monitor(Config(), live_only=True, without=_NOT_NEEDED) as monitor:
         states = [row.status.state for row in monitor.snapshot().sessions]
     if arguments.json:
         print_json({key: states.count(state) for state, (key, _, _) in _SHOWN.items()})

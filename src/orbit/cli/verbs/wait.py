@@ -41,16 +41,15 @@ def _wait_here(ids: list[str], arguments: Namespace, config: Config) -> list[int
     from functools import partial
 
     from orbit.actions.wait import wait
+    from orbit.cli.naming import named_sessions
     from orbit.sessions.index.details import details_of
-    from orbit.sessions.lookup import find_session
     from orbit.sessions.monitor import Monitor
     from orbit.sessions.wire import to_json
 
     if not ids:
         return []
-    with Monitor(config) as monitor:
-        known = monitor.snapshot().sessions
-        rows = wait([find_session(known, each) for each in ids], config, arguments.timeout)
+    rows = wait(named_sessions(ids, config), config, arguments.timeout)
+    with Monitor(config, live_only=True) as monitor:
         for row in rows:
             if arguments.json:
                 details = monitor.query(partial(details_of, session_id=row.id))

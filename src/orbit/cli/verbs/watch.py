@@ -55,8 +55,8 @@ def _watch(arguments: Namespace, config: Config, observe: Callable[[Snapshot], N
     from orbit.sessions.monitor import Monitor
     from orbit.sessions.wire import to_json
 
-    live_only, without = not arguments.all, ("hosts",) if arguments.local else ()
-    with Monitor(config, live_only=live_only, streaming=True, without=without) as monitor:
+    live_only = not arguments.all
+    with Monitor(config, live_only=live_only, streaming=True, hosts=not arguments.local) as monitor:
         _stop_when_unread(monitor.stop)
         if arguments.all:
             # Or a first indexing would pass for a flood of changes.
