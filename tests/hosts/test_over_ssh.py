@@ -74,16 +74,18 @@ def test_the_dashboard_works_on_a_host_and_outlives_losing_it(sandbox, remote):
     session = remote.box.orbit("dispatch", "@claude SAY: first reply", cwd=project).stdout.strip()
     remote.box.orbit("wait", session)
 
+    # The first run's note about the config file would stand in front of the warning.
+    sandbox.orbit("--list", "--local")
     terminal = sandbox.dashboard("--inline")
     terminal.wait_for("host build is lost")
     remote.start()
-    terminal.wait_for("build:work/api", "on build", "finished")
+    terminal.wait_for("build:work/api", "on build", "finished", "said: first reply")
     terminal.wait_until_gone("is lost")
 
     terminal.type("D")
     terminal.wait_for("FOLLOW UP")
     terminal.type("RUN: touch made\r")
-    terminal.wait_for("needs attention", "asks to run")
+    terminal.wait_for("needs attention", "asks permission for")
 
     terminal.press("Enter")
     terminal.wait_for("first reply", "? for shortcuts")
@@ -94,7 +96,7 @@ def test_the_dashboard_works_on_a_host_and_outlives_losing_it(sandbox, remote):
     records.session(remote.box.home, "Another one")
     terminal.wait_for("Another one")
     terminal.type("ffirst rep\r")
-    terminal.wait_for("reply: first reply")
+    terminal.wait_for("prompt: SAY: first reply")
     assert "Another one" not in terminal.screen()
     terminal.press("Escape")
     terminal.wait_for("Another one")

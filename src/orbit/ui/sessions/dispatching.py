@@ -40,12 +40,15 @@ class Dispatcher:
             return runs.dispatch(agent, task, form.directory, self._config, self._show_row)
 
         def hint(form: Form) -> str:
-            label = AGENTS[runs.split_mention(form.text)[0] or form.agent].label
+            agent = runs.split_mention(form.text)[0] or form.agent
+            runs.refuse_if_unable(agent)
             place = f" in {there.host}:{there.cwd}" if there else ""
-            return f"{label} works on this headlessly{place}. {_STOPS}"
+            others = " or ".join(f"@{name}" for name in runs.able_agents() if name != agent)
+            choice = "" if form.text else f" Begin with {others} to choose another."
+            return f"{AGENTS[agent].label} works on this headlessly{place}. {_STOPS}{choice}"
 
         form = starting_form(self._dashboard)
-        if not selected:
+        if not selected or selected.agent not in runs.able_agents():
             form = form._replace(agent=runs.default_agent(self._config))
         title = f"Dispatch on {there.host}" if there else "Dispatch"
         self._open(title, "", form, start, hint, ("text", "agent") if there else FIELDS)
@@ -53,6 +56,7 @@ class Dispatcher:
     def follow_up(self) -> None:
         if not (session := self._dashboard.selected):
             return
+        runs.refuse_if_unable(session.agent)
         runs.refuse_if_live(session)
 
         def start(form: Form) -> Started:
@@ -88,6 +92,7 @@ class Dispatcher:
             lambda form: (form, start(form)),
             lambda result: self._follow(slot, *result),
             fields=fields,
+            agents=runs.able_agents(),
             hint=hint,
             cancelled=keep,
         )
