@@ -116,6 +116,11 @@ def test_the_panel_yields_before_the_table_does(room, wanted, table_needs):
         assert height == wanted
 
 
+def test_the_title_gives_its_line_to_the_last_agent_that_would_not_fit():
+    # The top half of an 80x24 terminal. An orchestrator and two agents need seven lines.
+    assert [roster.layout(11, 20, needs) for needs in (6, 7)] == [(True, 3), (False, 3)]
+
+
 class OldBroker(HTTPServer):
     """A broker that numbers from 1 after a restart, has no epoch, and cannot hold a request."""
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 from lab.brokers import WAVE, BareWave
-from lab.waves import Wave, add_stand_in
+from lab.waves import Wave, add_stand_in, write
 from orbit.wave.broker import members
 from orbit.wave.config.load import load_wave_config
 from orbit.wave.launch.crew import TOOLS
@@ -125,7 +125,11 @@ async def test_with_no_wave_it_reads_sessions_and_can_start_and_purge_one(sandbo
         await root.call("stop_session")
         assert "confirm" in await root.refusal("purge_session")
         assert wave.status()["status"] == "stopped"
-        await root.call("purge_session", confirm=True)
+        write(wave.repo / ".git/info/exclude", ".git-paw\nnotes\n")
+        write(Path(wave.agents()["feat/a"]["worktree_path"], "notes"), "mine")
+        report = (await root.call("purge_session", confirm=True))["output"]
+        shelter = report.partition("Moved to ")[2].partition(": ")[0]
+        assert Path(shelter, "notes").read_text() == "mine"
         assert wave.status()["session"] is None
 
 

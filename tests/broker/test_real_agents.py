@@ -1,14 +1,16 @@
 """A wave of real CLIs on the mock models: true states, mail, and the calls for the user."""
 
 import json
+import time
 
 from lab.agents import MANNERS, RunningAgent
 from lab.panes import pane_terminal
 from lab.waiting import eventually
 from lab.waves import Wave
 from orbit.records import waves
-from orbit.wave.broker import client
-from orbit.wave.broker.publish import open_journal
+from orbit.sessions.evidence.calls import ORCHESTRATOR_SECONDS
+from orbit.wave.broker import client, messages
+from orbit.wave.broker.publish import open_journal, send
 
 
 class Crew:
@@ -61,7 +63,7 @@ def test_a_prompt_shows_unaided_and_mail_waits_until_it_is_answered(lab):
         assert f"touch {name}.txt" in crew.expect(name, "working", "stuck-on-prompt")["waiting_for"]
         crew.wave.sweep("feedback-gate", name, "scope", "Say 1 or y, and $(nothing) else.")
     crew.dashboard.wait_for("stuck-on-prompt", "touch feat-cl.txt")
-    assert crew.tell("feat-cl", "1") == 3
+    assert crew.tell("feat-cl", "1") == crew.tell("0", "into the dashboard") == 3
     assert crew.wave.sweep("detect-stuck").count("stuck-on-prompt") == 3
     assert "touch" in crew.wave.sweep("capture", "1")
     assert crew.wave.sweep("snapshot").count("=== feat-c") == 3
@@ -91,13 +93,19 @@ def test_a_prompt_shows_unaided_and_mail_waits_until_it_is_answered(lab):
 
 def test_a_question_or_a_stall_calls_for_the_user_until_it_is_over(lab):
     crew = Crew(lab, "feat/cl:claude")
+    notices = lab.home / "notices"
+    command = ["sh", "-c", f'echo "$ORBIT_WAITING_FOR" >> {notices}']
+    lab.write_config(f"notify_command = {json.dumps(command)}")
+    notices.touch()
     main = lab.dashboard()
     ask = 'TOOL: mcp__orbit__publish_question {"question": "Per line or per order?"}'
     block = 'TOOL: mcp__orbit__publish_blocked {"needs": "a ruling", "from": "supervisor"}'
 
     assert crew.tell("feat-cl", f"{ask} ;; {block}") == 0
     crew.expect("feat-cl", "blocked")
+    crew.dashboard.wait_for("asks: Per line or per order?")
     main.wait_for("▲", "Per line or per order?")
+    eventually(lambda: "Per line or per order?" in notices.read_text())
     assert crew.session("feat-cl")["waiting_for"] == "Per line or per order?"
     main.press("W")
     main.wait_for("🟡 blocked", "needs a ruling from supervisor", "q back")
@@ -110,9 +118,19 @@ def test_a_question_or_a_stall_calls_for_the_user_until_it_is_over(lab):
     eventually(lambda: crew.session("feat-cl")["state"] == "finished")
 
     with open_journal(crew.receipt) as journal, journal.writing() as state:
-        state.clock = state.clock._replace(progress_at=state.clock.progress_at - 3600)
-    main.wait_for("has made no progress")
+        state.clock = state.clock._replace(progress_at=time.time() - state.rules.stall_seconds)
+    main.wait_for("wave stalled")
+    eventually(lambda: "wave stalled: no progress in paw-api" in notices.read_text())
     assert crew.session("feat-cl")["state"] == "needs attention"
     crew.wave.commit("a.py", cwd=crew.receipt.worktrees[0].worktree_path)
     crew.expect("feat-cl", "committed")
-    main.wait_until_gone("has made no progress")
+    main.wait_until_gone("wave stalled")
+
+    # With an orchestrator at work, the user hears only of a question that it leaves open.
+    crew.wave.sweep("status-publish", "Here")
+    send(crew.receipt, messages.question("feat-cl", "Which currency?"))
+    assert crew.session("feat-cl")["state"] == "finished"
+    with open_journal(crew.receipt) as journal, journal.writing() as state:
+        asked = state.questions["feat-cl"]
+        state.questions["feat-cl"] = asked._replace(since=asked.since - ORCHESTRATOR_SECONDS)
+    assert crew.session("feat-cl")["waiting_for"] == "Which currency?"

@@ -122,7 +122,7 @@ def test_changed_copies_and_nested_repositories_outlive_a_forced_removal(repo, t
     run(tree, "init", "-q", "no-commits-yet")
     assert removal.inspect(repo, str(tree)).ignored == ["build/"]
 
-    saved = removal.remove(repo, str(tree), delete_ignored=True)
+    saved = removal.remove(repo, str(tree), ["build/"])
 
     assert sorted(saved.moved) == [".env", "build/vendor", "no-commits-yet"]
     assert Path(saved.shelter, ".env").read_text() == "KEY=2\n"
@@ -145,12 +145,37 @@ def test_a_submodule_keeps_its_commits_and_a_nested_worktree_still_works(sandbox
     run(tree, "worktree", "add", "-q", "build/inner", "-b", "inner")
     (tree / "build/inner/draft").write_text("draft")
 
-    shelter = Path(removal.remove(repo, str(tree), delete_ignored=True).shelter)
+    shelter = Path(removal.remove(repo, str(tree), ["build/"]).shelter)
     run(repo, "worktree", "prune")
 
     assert run(shelter / "lib", "rev-parse", "HEAD") == unpushed
     assert run(shelter / "lib", "status", "--porcelain") == ""
     assert run(shelter / "build/inner", "status", "--porcelain") == "?? draft"
+
+
+def test_files_in_a_submodule_that_is_not_checked_out_are_named_and_kept(repo, tree):
+    run(tree, "update-index", "--add", "--cacheinfo", f"160000,{branches.tip(repo, 'main')},lib")
+    run(tree, "commit", "-qm", "Add the library")
+    (tree / "lib").mkdir()
+    assert removal.inspect(repo, str(tree)).uncommitted == []
+    (tree / "lib/patch.c").write_text("mine")
+    assert removal.inspect(repo, str(tree)).uncommitted == ["lib"]
+    assert Path(removal.remove(repo, str(tree)).shelter, "lib/patch.c").read_text() == "mine"
+
+
+def test_what_was_staged_in_a_folder_that_is_gone_is_saved(repo, tree):
+    (tree / "a.txt").write_text("staged\n")
+    run(tree, "add", "a.txt")
+    shutil.rmtree(tree)
+    assert run(repo, "show", f"{removal.remove(repo, str(tree)).changes}:a.txt") == "staged"
+
+
+def test_only_the_ignored_files_that_were_named_are_deleted(repo, tree):
+    (tree / "build").mkdir()
+    (tree / "build/out.o").write_text("binary")
+    named = removal.inspect(repo, str(tree)).ignored
+    (tree / ".env").write_text("written since")
+    assert removal.remove(repo, str(tree), named).moved == [".env"]
 
 
 def test_nothing_but_a_worktree_of_orbits_making_is_removed(sandbox, repo, tree):

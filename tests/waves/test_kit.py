@@ -7,10 +7,12 @@ from importlib import import_module
 import pytest
 
 from orbit.cli.parser import Parser
+from orbit.config.settings import Config
 from orbit.records import waves
 from orbit.records.waves import Member, Receipt
-from orbit.wave.config.settings import Supervisor
+from orbit.wave.config.settings import Supervisor, WaveConfig
 from orbit.wave.kit import texts
+from orbit.wave.launch import clis
 from orbit.wave.launch.crew import TOOLS
 from orbit.wave.mcp.server import build
 
@@ -53,6 +55,13 @@ async def test_the_tools_that_need_no_approval_are_all_that_a_worktree_is_offere
     assert {tool.name for tool in await build(tree).list_tools()} == set(TOOLS)
     told = GUIDE + texts.boot_prompt(RECEIPT, MEMBER, has_tools=True)
     assert set(re.findall(r"\b(?:publish|read)_\w+", told)) <= set(TOOLS)
+
+
+@pytest.mark.parametrize("name", ["gemini", "opencode"])
+def test_an_agent_that_cannot_be_given_tools_is_launched_without_them(name):
+    program = clis.known(WaveConfig(), Config())[name]
+    assert (program.agent, program.coordinator) == (name, None)
+    assert clis.approval_arguments(program, "auto") == []
 
 
 def test_the_briefs_name_the_peers_and_the_gates_but_no_secret():

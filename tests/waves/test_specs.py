@@ -53,6 +53,7 @@ AS_SAVED = {
     "BOM": lambda text: "\ufeff" + text,
     "capital ticks": lambda text: text.replace("[x]", "[X]"),
     "star bullets": lambda text: text.replace("\n- ", "\n* "),
+    "no-break spaces": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
     "trailing spaces": lambda text: text.replace("\n", " \n"),
 }
 
@@ -68,6 +69,12 @@ def test_an_openspec_change_brings_its_documents_its_cli_and_its_files(wave):
     assert (unit.branch, unit.cli) == ("spec/add-login", "codex")
     assert unit.owned_files == ("src/login.py", "src/routes.py")
     assert all(part in unit.text for part in ("share one account", "Draw the form", "Lock-out"))
+
+
+def test_a_wrapped_line_of_owned_files_is_read_to_its_end(wave):
+    text = "**Files owned:** `a.py` (new, and\nsmall), `b.py`\n**Read only:** `c.py`\n"
+    [unit] = scan(wave.repo, "openspec", {"specs/x/tasks.md": text})
+    assert unit.owned_files == ("a.py", "b.py")
 
 
 def test_only_pending_markdown_specs_count(wave):
@@ -92,6 +99,8 @@ def test_spec_kit_splits_the_first_unfinished_phase(wave):
         ("## Phase 3.1: Polish", "3.1"),
         ("## Final Phase: Polish", "final"),
         ("### Phase N – Polish", "N"),
+        ("## **Phase 2** (Polish)", "2"),
+        ("## Format\n## 阶段: Polish", "2"),
     ],
 )
 def test_spec_kit_phases_are_read_in_each_form_that_its_versions_write(wave, heading, name):

@@ -1,7 +1,9 @@
 """The one way that orbit deletes a worktree: only its own, and only after saving the work in it."""
 
+import contextlib
 import os
 import re
+import shutil
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,7 +13,7 @@ from orbit.errors import OrbitError
 from orbit.files import make_folder
 from orbit.git import guards, saving, worktrees
 from orbit.git.layout import Checkout, checkout_at
-from orbit.git.run import git, listing
+from orbit.git.run import listing
 from orbit.git.worktrees import Mark
 
 
@@ -66,11 +68,12 @@ def inspect(repo: str, path: str, own_files: Sequence[str] = ()) -> Contents:
     strays = saving.stray_commits(checkout)
     if not os.path.isdir(path):
         return Contents(stray_commits=strays)
-    return Contents(worktrees.uncommitted(path), strays, _ignored(checkout, mark, own_files))
+    uncommitted = [*worktrees.uncommitted(path), *saving.filled_submodules(checkout.top)]
+    return Contents(uncommitted, strays, _ignored(checkout, mark, own_files))
 
 
 def _ignored(checkout: Checkout, mark: Mark, own_files: Sequence[str]) -> list[str]:
-    known = {*own_files, *mark.copied}
+    known = {name.removesuffix("/") for name in (*own_files, *mark.copied)}
 
     def holds_more(name: str) -> bool:
         path = os.path.join(checkout.top, name)
@@ -84,13 +87,11 @@ def _ignored(checkout: Checkout, mark: Mark, own_files: Sequence[str]) -> list[s
     return [name for name in names if holds_more(name.removesuffix("/"))]
 
 
-def remove(
-    repo: str, path: str, own_files: Sequence[str] = (), delete_ignored: bool = False
-) -> Saved:
+def remove(repo: str, path: str, expendable: Sequence[str] = ()) -> Saved:
     """Save the work in a worktree, then delete it. Its branch stays.
 
-    Ignored files are moved to safety too, unless the user has seen their names and agreed to
-    `delete_ignored`. If anything cannot be saved, the worktree stays.
+    Ignored files are moved to safety too, but for the `expendable` ones. If anything cannot be
+    saved, the worktree stays. If it is cut short at any point, another call finishes it.
     """
     checkout, mark = _ours(repo, path)
     label = re.sub(r"[^A-Za-z0-9_-]+", "-", os.path.basename(checkout.top))
@@ -98,14 +99,18 @@ def remove(
     shelter = os.path.join(make_folder(paths.state("saved")), name)
     changes, moved = None, []
     try:
+        if mark.saved and os.path.isdir(mark.scrap):
+            _finish_deleting(checkout, mark)
+            return Saved(*mark.saved)
         if os.path.isdir(checkout.top):
             moved += saving.move_repositories(checkout, shelter)
-            changes = saving.save_changes(checkout, name)
-            ignored = [] if delete_ignored else _ignored(checkout, mark, own_files)
+        changes = saving.save_changes(checkout, name)
+        if os.path.isdir(checkout.top):
+            ignored = _ignored(checkout, mark, expendable)
             moved += _move_files(checkout.top, [*_changed_copies(mark), *ignored], shelter)
         moved += saving.move_submodule_histories(checkout, shelter)
         saved = Saved(changes, saving.save_commits(checkout, name), shelter, moved)
-        _delete(checkout)
+        _delete(checkout, mark._replace(saved=saved))
     except (OSError, OrbitError) as error:
         done = Saved(changes, [], shelter, moved).explain()
         raise OrbitError(". ".join([f"could not remove {path}: {error}", *done])) from None
@@ -114,7 +119,7 @@ def remove(
 
 def discard_unused(repo: str, path: str) -> None:
     """Undo `worktrees.create`, before any agent or person has been let in."""
-    _delete(_ours(repo, path)[0])
+    _delete(*_ours(repo, path))
 
 
 def _changed_copies(mark: Mark) -> list[str]:
@@ -142,7 +147,21 @@ def _merge_into(top: str, name: str, shelter: str) -> None:
         saving.move(top, name, shelter)
 
 
-def _delete(checkout: Checkout) -> None:
-    common = checkout.common_dir
-    git(common, f"--git-dir={common}", "worktree", "remove", "--force", "--", checkout.top)
+def _delete(checkout: Checkout, mark: Mark) -> None:
+    """The folder leaves in one step: half of it would pass for a worktree with files deleted."""
+    if os.path.isdir(checkout.top):
+        mark = mark._replace(scrap=f"{checkout.top}.removed-{os.urandom(4).hex()}")
+        worktrees.write_mark(checkout, mark)
+        os.rename(checkout.top, mark.scrap)
+    _finish_deleting(checkout, mark)
+
+
+def _finish_deleting(checkout: Checkout, mark: Mark) -> None:
+    if os.path.isdir(mark.scrap):
+        shutil.rmtree(mark.scrap)
     guards.remove(checkout)
+    # git forgets the worktree with this file, and prunes whatever a crash leaves of the rest.
+    os.unlink(os.path.join(checkout.git_dir, "gitdir"))
+    shutil.rmtree(checkout.git_dir)
+    with contextlib.suppress(OSError):
+        os.rmdir(os.path.dirname(checkout.git_dir))

@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 
-from orbit.git import branches
+from orbit.files import names_in
 from orbit.git.layout import Checkout, checkout_at
 from orbit.git.run import GitError, attempt, git, listing
 
@@ -17,22 +17,36 @@ _IDENTITY = {
 }
 
 
+def _ask(checkout: Checkout, *words: str, stdin: str = "") -> str:
+    """Run git where it needs no working tree, as the folder may be gone."""
+    place = f"--git-dir={checkout.git_dir}"
+    return git(checkout.git_dir, place, *words, stdin=stdin, variables=_IDENTITY)
+
+
+def _attempt(checkout: Checkout, *words: str) -> str | None:
+    return attempt(checkout.git_dir, f"--git-dir={checkout.git_dir}", *words)
+
+
 def save_changes(checkout: Checkout, name: str) -> str | None:
     """Save changed, staged and untracked files as a stash would. Returns the ref, if any."""
-    top = checkout.top
-    head = branches.commit_of(top, "HEAD")
-    staged, working = _trees(checkout)
-    committed = head and git(top, "rev-parse", f"{head}^{{tree}}")
-    if working == committed and staged in (None, committed):
+    top, head = checkout.top, _attempt(checkout, "rev-parse", "--verify", "HEAD")
+    # Of a folder that is gone, only what was staged is left.
+    staged, working = _trees(checkout) if os.path.isdir(top) else (None, _staged(checkout))
+    committed = head and _ask(checkout, "rev-parse", f"{head}^{{tree}}")
+    if not working or (working == committed and staged in (None, committed)):
         return None
 
     def commit(tree: str, message: str, *parents: str | None) -> str:
         flags = [word for parent in parents if parent for word in ("-p", parent)]
-        words = ("commit-tree", "--no-gpg-sign", *flags, "-m", message, tree)
-        return git(top, *words, variables=_IDENTITY)
+        return _ask(checkout, "commit-tree", "--no-gpg-sign", *flags, "-m", message, tree)
 
     index = commit(staged or committed or working, f"Staged in {top}", head)
     return _keep(checkout, name, commit(working, f"Uncommitted in {top}", head, index))
+
+
+def _staged(checkout: Checkout) -> str | None:
+    has_index = os.path.exists(os.path.join(checkout.git_dir, "index"))
+    return _attempt(checkout, "write-tree") if has_index else None
 
 
 def _trees(checkout: Checkout) -> tuple[str | None, str]:
@@ -66,10 +80,10 @@ def stray_commits(checkout: Checkout, superseded: bool = False) -> list[str]:
     """
 
     def ask(*words: str, stdin: str = "") -> list[str]:
-        return git(checkout.git_dir, f"--git-dir={checkout.git_dir}", *words, stdin=stdin).split()
+        return _ask(checkout, *words, stdin=stdin).split()
 
     visited = ask("for-each-ref", "--format=%(objectname)", "refs/worktree", "refs/bisect")
-    if attempt(checkout.git_dir, f"--git-dir={checkout.git_dir}", "rev-parse", "--verify", "HEAD"):
+    if _attempt(checkout, "rev-parse", "--verify", "HEAD"):
         visited += ask("rev-parse", "HEAD") + ask("rev-list", "--walk-reflogs", "HEAD", "--")
     # What git set aside for a rebase or a merge that has not ended.
     for name in ("rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"):
@@ -90,8 +104,7 @@ def save_commits(checkout: Checkout, name: str) -> list[str]:
 
 def _keep(checkout: Checkout, name: str, commit: str) -> str:
     # The empty old value makes git refuse to overwrite an earlier save.
-    words = ("update-ref", f"{SAVED}/{name}", commit, "")
-    git(checkout.git_dir, f"--git-dir={checkout.git_dir}", *words)
+    _ask(checkout, "update-ref", f"{SAVED}/{name}", commit, "")
     return f"{SAVED}/{name}"
 
 
@@ -106,12 +119,23 @@ def nested_repositories(top: str) -> list[str]:
     return found
 
 
+def filled_submodules(top: str) -> list[str]:
+    """Submodules that are not checked out, and yet hold files. git never looks inside one."""
+    entries = listing(top, "ls-files", "-z", "--stage")
+    links = {entry.partition("\t")[2] for entry in entries if entry.startswith("160000 ")}
+    held = {name: names_in(os.path.join(top, name)) for name in links}
+    filled = (name for name, files in held.items() if files and ".git" not in files)
+    # Through a link, the files would be somebody else's.
+    return sorted(name for name in filled if os.path.realpath(f"{top}/{name}") == f"{top}/{name}")
+
+
 def move_repositories(checkout: Checkout, shelter: str) -> list[str]:
     """Move every nested repository under `shelter`, where each still works."""
     nested = nested_repositories(checkout.top)
     for name in reversed(nested):
         _make_self_contained(os.path.join(checkout.top, name), checkout)
-    outermost = [name for name in nested if not any(name.startswith(f"{n}/") for n in nested)]
+    unseen = [*nested, *filled_submodules(checkout.top)]
+    outermost = [name for name in unseen if not any(name.startswith(f"{n}/") for n in unseen)]
     for name in outermost:
         move(checkout.top, name, shelter)
         # An empty folder is how git sees a submodule that is not checked out.
@@ -134,11 +158,10 @@ def _make_self_contained(top: str, outer: Checkout) -> None:
     """A submodule's history is in the outer worktree's git dir, which is about to go."""
     inner = checkout_at(top)
     if inner and inner.git_dir.startswith(f"{outer.git_dir}/"):
-        pointer = os.path.join(top, ".git")
+        config, pointer = os.path.join(inner.git_dir, "config"), os.path.join(top, ".git")
+        attempt("/", "config", "--file", config, "--unset", "core.worktree")
         os.unlink(pointer)
         shutil.move(inner.git_dir, pointer)
-        config = os.path.join(pointer, "config")
-        attempt("/", "config", "--file", config, "--unset", "core.worktree")
 
 
 def move(top: str, name: str, shelter: str) -> None:

@@ -6,7 +6,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from orbit.errors import OrbitError
 from orbit.files import names_in, write_atomic
@@ -25,6 +25,9 @@ class Mark(NamedTuple):
     # The ignored files that orbit copied in, each with its digest at the time.
     copied: dict[str, str]
     version: int = 1
+    # Once its work is safe: the name that its folder takes to be deleted, and where the work went.
+    scrap: str = ""
+    saved: Sequence[Any] = ()
 
 
 def main_checkout(directory: str) -> Checkout:
@@ -61,8 +64,7 @@ def mark_of(checkout: Checkout) -> Mark | None:
     return mark if checkout.is_linked and mark.path == checkout.top else None
 
 
-def _write_mark(checkout: Checkout, copied: dict[str, str]) -> None:
-    mark = Mark(checkout.top, copied)
+def write_mark(checkout: Checkout, mark: Mark) -> None:
     write_atomic(os.path.join(checkout.git_dir, _MARK), json.dumps(mark._asdict()).encode())
 
 
@@ -83,7 +85,7 @@ def create(repo: str, path: str, branch: str) -> Checkout:
         raise
     checkout = checkout_at(path)
     assert checkout
-    _write_mark(checkout, {})
+    write_mark(checkout, Mark(checkout.top, {}))
     return checkout
 
 
@@ -108,7 +110,7 @@ def copy_ignored(repo: str, checkout: Checkout, patterns: Sequence[str]) -> None
         os.makedirs(os.path.dirname(target), exist_ok=True)
         shutil.copy2(os.path.join(repo, name), target, follow_symlinks=False)
         copied[name] = digest(target)
-    _write_mark(checkout, copied)
+    write_mark(checkout, Mark(checkout.top, copied))
 
 
 def run_setup(checkout: Checkout, command: str) -> None:

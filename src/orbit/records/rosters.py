@@ -8,7 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
 
+from orbit.records.waves import SUPERVISOR
+
 Json = dict[str, Any]
+Presence = Literal["absent", "working", "finished"]
 T = TypeVar("T")
 
 
@@ -227,6 +230,14 @@ class State:
 
     def live_intents(self, now: float) -> dict[str, Intent]:
         return {name: one for name, one in sorted(self.intents.items()) if now < one.lapses_at}
+
+    def orchestrator(self, launched_at: float) -> Presence:
+        row = self.agents.get(SUPERVISOR)
+        if not row or not row.listed:
+            return "absent"
+        final = row.phase == "summary" or row.status in ("done", "verified")
+        # A last word from before an agent was added or brought back is not about this run.
+        return "finished" if final and row.seen_at >= launched_at else "working"
 
     def idle_seconds(self, now: float) -> int:
         return max(0, int(now - self.clock.progress_at))

@@ -68,10 +68,14 @@ class Receipt(NamedTuple):
     broker_authority: str = ""
 
     @property
-    def broker_url(self) -> str | None:
+    def broker_address(self) -> str | None:
+        """The URL without its secret, for people and models to read."""
         host = f"[{self.broker_bind}]" if ":" in self.broker_bind else self.broker_bind
-        url = f"http://{host}:{self.broker_port}/{self.broker_secret}"
-        return url if self.broker_port else None
+        return f"http://{host}:{self.broker_port}" if self.broker_port else None
+
+    @property
+    def broker_url(self) -> str | None:
+        return self.broker_address and f"{self.broker_address}/{self.broker_secret}"
 
     @property
     def folder(self) -> str:

@@ -6,7 +6,7 @@ Everything goes on the command line, so the user's agent config is never written
 from collections.abc import Mapping
 from typing import NamedTuple, Protocol, cast
 
-from orbit.agents import capability
+from orbit.agents import capability, supports
 
 
 class ToolServer(NamedTuple):
@@ -27,5 +27,8 @@ class Coordinator(Protocol):
     def tool_arguments(self, server: ToolServer) -> list[str]: ...
 
 
-def coordinator(agent: str) -> Coordinator:
+def coordinator(agent: str) -> Coordinator | None:
+    """None for an agent that takes tool servers from its config files only."""
+    if not supports(agent, "coordination"):
+        return None
     return cast(Coordinator, capability(agent, "coordination"))

@@ -1,5 +1,6 @@
 """Ask the person at the terminal. With no terminal, callers say which flag to pass instead."""
 
+import contextlib
 import sys
 from collections.abc import Iterable, Sequence
 
@@ -22,6 +23,12 @@ def say(lines: str | Iterable[str]) -> None:
     """Branches, paths and what programs printed can all hold escape sequences."""
     for line in [lines] if isinstance(lines, str) else lines:
         print(plain(line), flush=True)
+
+
+def say_if_heard(line: str) -> None:
+    """For a command that must go on after it has closed the pane that it runs in."""
+    with contextlib.suppress(OSError):
+        say(line)
 
 
 def _ask(question: str) -> str:
@@ -58,7 +65,7 @@ def choose(
         say(f"{unknown[0]} is not in the list." if unknown else "Choose one.")
 
 
-def columns(rows: Iterable[Sequence[str]]) -> list[str]:
+def columns(rows: Iterable[Sequence[str]], indent: str = "  ") -> list[str]:
     table = list(rows)
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    return ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]
+    return [indent + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table]

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from orbit.cli.wave import asking
+from orbit.cli.wave.arguments import listed
 from orbit.config.tables import suggestion
 from orbit.errors import OrbitError, UsageError
 from orbit.git import branches
@@ -15,16 +16,12 @@ from orbit.wave.specs import catalogue
 LISTED_BRANCHES = 20
 
 
-def split(names: str) -> list[str]:
-    return [name.strip() for name in names.split(",") if name.strip()]
-
-
 def named_agents(context: Context, arguments: Namespace) -> list[Wanted]:
     """The agents that `start`'s flags name; none if it has no such flag."""
     if arguments.branches is not None:
-        if not split(arguments.branches):
+        if not listed(arguments.branches):
             raise UsageError("--branches needs at least one name")
-        return _on_branches(split(arguments.branches), arguments.cli, arguments.task)
+        return _on_branches(listed(arguments.branches), arguments.cli, arguments.task)
     if arguments.preset:
         presets = context.config.presets
         if not (preset := presets.get(arguments.preset)) or not preset.branches:
@@ -46,9 +43,9 @@ def from_specs(context: Context, arguments: Namespace, names: str | None) -> lis
     units = catalogue.scan(repo, context.loaded, arguments.specs_format)
     if names is not None:
         ids = [unit.id for unit in units]
-        if not split(names) and not asking.has_terminal():
+        if not listed(names) and not asking.has_terminal():
             raise UsageError(f"with no terminal, name the specs: {', '.join(ids)}")
-        units = catalogue.select(units, split(names) or asking.choose("Specs", ids, many=True))
+        units = catalogue.select(units, listed(names) or asking.choose("Specs", ids, many=True))
     if not arguments.force and (loose := catalogue.uncommitted_sources(repo, units)):
         context.warn(f"the worktrees will lack these uncommitted spec files: {', '.join(loose)}")
     return [plan.from_spec(unit, context, arguments.cli, arguments.task) for unit in units]

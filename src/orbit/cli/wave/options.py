@@ -1,4 +1,4 @@
-"""The flags that `start` and `add` share."""
+"""The flags that `start` and `add` share, and those of `remove` and `purge`."""
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from typing import get_args
@@ -16,4 +16,11 @@ def add_agent_options(parser: ArgumentParser) -> None:
         action=BooleanOptionalAction,
         default=False,
         help="first rebase a branch that exists on the default branch",
+    )
+
+
+def add_removal_options(parser: ArgumentParser, force: str) -> None:
+    parser.add_argument("--force", action="store_true", help=force)
+    parser.add_argument(
+        "--keep-ignored", action="store_true", help="move ignored files to safety; delete none"
     )

@@ -32,8 +32,7 @@ def open_context(offer_trust: bool = False) -> Context:
     loaded = load_wave_config(repo.top)
     warn_all(loaded.warnings)
     if loaded.untrusted and offer_trust and asking.has_terminal():
-        asking.say(f"{repo_config_path(repo.top)} asks to run:")
-        asking.say(f"  {line}" for line in trust.describe(loaded.untrusted))
+        asking.say(trust.describe(repo_config_path(repo.top), loaded.untrusted))
         if asking.confirm("Trust these settings?"):
             trust.grant(repo.top, loaded.untrusted)
             loaded = load_wave_config(repo.top)

@@ -6,7 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from typing import Literal
 
+from orbit import paths
 from orbit.cli.wave import asking, choosing, session
+from orbit.cli.wave.arguments import listed
 from orbit.errors import OrbitError, UsageError
 from orbit.git import branches
 from orbit.records import waves
@@ -32,8 +34,9 @@ def start(arguments: Namespace) -> int:
     if arguments.dry_run:
         return 0
     if receipt.mode == "supervisor":
-        asking.say(f"For your own agent session, in {receipt.repo_path}:")
-        asking.say(f"  {receipt.repo_path}/{name}" for name in (texts.BRIEF, texts.SKILL))
+        top = paths.tilde(receipt.repo_path)
+        asking.say(f"To lead it, start your own agent in {top} and have it read:")
+        asking.say(f"  {top}/{name}" for name in (texts.BRIEF, texts.SKILL))
     if arguments.unattended:
         summary = drive(receipt, context.config, context.orbit, asking.say)
         asking.say(_summary_lines(summary))
@@ -99,7 +102,7 @@ def _check_same_wave(context: Context, receipt: Receipt, arguments: Namespace) -
         raise OrbitError(f"{name} is a {receipt.mode} wave; purge it to start one of another kind")
     # The specs with work left change as a wave goes on, so they are not read again.
     if arguments.from_all_specs or arguments.specs is not None:
-        for spec in choosing.split(arguments.specs or ""):
+        for spec in listed(arguments.specs or ""):
             if not any(f"{one.spec_id}-".startswith(f"{spec}-") for one in receipt.worktrees):
                 raise OrbitError(f"{name} exists, without {spec}; use `orbit wave add --from-spec`")
         return
@@ -115,7 +118,8 @@ def _plan_lines(receipt: Receipt, verb: str) -> Iterator[str]:
     agents = plural(len(receipt.worktrees), "agent")
     broker = "" if receipt.broker_port else ", no broker"
     yield f"{verb} {receipt.session_name}: {agents}, {receipt.mode}{broker}"
-    yield from asking.columns([one.branch, one.cli, one.worktree_path] for one in receipt.worktrees)
+    rows = ([one.branch, one.cli, paths.tilde(one.worktree_path)] for one in receipt.worktrees)
+    yield from asking.columns(rows)
 
 
 def _summary_lines(summary: Summary) -> Iterator[str]:

@@ -6,6 +6,7 @@ from orbit.config.settings import Config
 from orbit.files import stamp
 from orbit.model import Reason, Session, State
 from orbit.sessions.evidence import Evidence, Look
+from orbit.sessions.evidence.waves import is_live, sessions_of
 from orbit.text import age
 
 if TYPE_CHECKING:
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from orbit.records.journals import Journal
     from orbit.records.waves import Receipt
 
+# A question is the orchestrator's to answer. The user hears of it only if that has not.
+ORCHESTRATOR_SECONDS = 60
 _AT_LIBERTY = (State.WORKING, State.FINISHED)
 
 
@@ -25,7 +28,7 @@ class Source(Evidence):
 
     def amend(self, look: Look) -> None:
         used = set()
-        for name in {row.wave for row in look.rows.values() if row.wave and _is_live(row)}:
+        for name in {row.wave for row in look.rows.values() if row.wave and is_live(row)}:
             from orbit.records import waves
 
             if (receipt := waves.load(name)) and (found := stamp(receipt.journal_path)):
@@ -41,31 +44,20 @@ class Source(Evidence):
             self._journals[key] = Journal(receipt.journal_path)
         journal, name = self._journals[key], receipt.session_name
         look.watch.add(f"{receipt.journal_path}-wal")
-        state, rows = journal.read(), _rows_of(receipt, look)
+        state, rows = journal.read(), sessions_of(receipt, look.rows.values())
+        grace = ORCHESTRATOR_SECONDS if state.orchestrator(receipt.launched_at) == "working" else 0
         for agent, asked in state.questions.items():
-            if agent in rows and rows[agent].status.state in _AT_LIBERTY:
+            is_due = look.now - asked.since >= grace
+            if is_due and agent in rows and rows[agent].status.state in _AT_LIBERTY:
                 _call(look, rows[agent], "question", "\n".join(asked.texts)[-20_000:], asked.since)
-        if state.is_stalled(look.now) and (row := _to_blame(_rows_of(receipt, look), state)):
-            text = f"the wave {name} has made no progress for over {age(state.rules.stall_seconds)}"
+        rows = {agent: look.rows[row.key] for agent, row in rows.items()}
+        if state.is_stalled(look.now) and (row := _to_blame(rows, state)):
+            text = f"wave stalled: no progress in {name} for over {age(state.rules.stall_seconds)}"
             _call(look, row, "stopped", text, state.clock.progress_at + state.rules.stall_seconds)
 
     def close(self) -> None:
         for journal in self._journals.values():
             journal.close()
-
-
-def _is_live(row: Session) -> bool:
-    return row.status.state is not State.IDLE and not row.host
-
-
-def _rows_of(receipt: "Receipt", look: Look) -> dict[str, Session]:
-    ours = [row for row in look.rows.values() if row.wave == receipt.session_name and _is_live(row)]
-    return {
-        member.agent_id: row
-        for member in receipt.worktrees
-        for row in ours
-        if row.id == member.cli_session_id or (member.pane and row.status.pane == member.pane)
-    }
 
 
 def _to_blame(rows: dict[str, Session], state: "rosters.State") -> Session | None:

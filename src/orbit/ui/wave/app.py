@@ -2,10 +2,11 @@
 
 import gc
 
+from orbit.tmux import server
 from orbit.ui import theme
 from orbit.ui.input.driver import TerminalLost
 from orbit.ui.themed import ThemedApp
-from orbit.ui.wave.screen import WaveScreen
+from orbit.ui.wave.screen import Place, WaveScreen
 from orbit.wave.config.settings import BrokerLog
 from orbit.wave.lifeline import Lifeline
 
@@ -17,7 +18,8 @@ class WaveDashboard(ThemedApp[None]):
         self, name: str | None, settings: BrokerLog, look: str, lifeline: Lifeline
     ) -> None:
         super().__init__(look)
-        self._wave_screen = WaveScreen(name, settings, self.exit, nested=False)
+        place: Place = "grid" if server.is_inside() else "terminal"
+        self._wave_screen = WaveScreen(name, settings, self.exit, place)
         self._lifeline = lifeline
 
     def get_default_screen(self) -> WaveScreen:

@@ -1,6 +1,7 @@
 """The wave dashboard's layout and keys. It is a whole app in pane 0, and a page of the main one."""
 
 from collections.abc import Callable
+from typing import Literal
 
 from textual import events
 from textual.app import ComposeResult
@@ -22,6 +23,15 @@ from orbit.wave.board.wire import Status
 from orbit.wave.broker.summaries import idle_time
 from orbit.wave.config.settings import BrokerLog as LogSettings
 
+# A terminal of its own, a pane of the wave's grid, or a page of the main dashboard.
+Place = Literal["terminal", "grid", "page"]
+
+_QUIT: list[Span] = [("q", theme.KEY), (" quit ", theme.MUTED)]
+_WAYS_OUT: dict[Place, list[Span]] = {
+    "terminal": _QUIT,
+    "grid": [("ctrl+o d", theme.KEY), (" detach  ", theme.MUTED), *_QUIT],
+    "page": [("q", theme.KEY), (" back ", theme.MUTED)],
+}
 _KEYS = "l hide · a all · 1-9·0 filter · ↵ details · Esc close"
 _STEPS = {"up": -1, "k": -1, "down": 1, "j": 1}
 _PAGES = {"pageup": -1, "pagedown": 1}
@@ -63,18 +73,17 @@ class WaveScreen(Screen[None], inherit_bindings=False):
     """
 
     def __init__(
-        self, name: str | None, settings: LogSettings, leave: Callable[[], object], nested: bool
+        self, name: str | None, settings: LogSettings, leave: Callable[[], object], place: Place
     ) -> None:
-        """`nested`: there is another screen to go back to, which Esc does too."""
         super().__init__()
-        self._leave, self._nested, self._settings = leave, nested, settings
+        self._leave, self._nested, self._settings = leave, place == "page", settings
         self._messages = BrokerLog(settings.max_messages)
         self._follower = Follower(
             name, settings.max_messages, lambda u: self.post_message(Heard(u))
         )
-        self._update, self._status = Update(name or "", "up"), Status(())
+        self._update, self._status = Update(name or "", "connecting"), Status(())
         self._shows_log, self._reading = settings.default_visible, False
-        self._heading = Bar([("q", theme.KEY), (" back " if nested else " quit ", theme.MUTED)])
+        self._heading = Bar(_WAYS_OUT[place])
         self._tally, self._table = Bar([]), AgentTable()
         self._panel, self._details = LogPanel(self._messages), Details()
         self._panel_frame = Container(self._panel, id="log", classes="panel lit")
@@ -161,7 +170,8 @@ class WaveScreen(Screen[None], inherit_bindings=False):
         name = [(one_line(update.name), theme.STRONG)] if update.name else []
         self._heading.parts = [("orbit wave", theme.KEY), *name]
         self._table.agents = roster.lines(status.agents)
-        self._table.notice = "No agents connected yet"
+        connecting = update.link == "connecting"
+        self._table.notice = "Connecting…" if connecting else "No agents connected yet"
         if update.link == "unreachable" and not update.name:
             self._table.notice += ": start a wave here, or set GIT_PAW_BROKER_URL"
         self._tally.parts = [(roster.tally(status.agents), theme.PLAIN)]
@@ -177,9 +187,10 @@ class WaveScreen(Screen[None], inherit_bindings=False):
             widget.redraw()
 
     def _shape_panel(self) -> None:
-        height = self.app.size.height
         wanted = self._settings.height_lines if self._shows_log else 0
-        lines = roster.panel_height(height - 2, wanted, self._table.lines_needed + 2)
+        titled, lines = roster.layout(self.app.size.height, wanted, self._table.lines_needed + 2)
+        if titled != self._heading.display:
+            self._heading.display = titled
         counts = f"{len(self._messages.rows)} shown / {len(self._messages.held)} held"
         # Setting either, even to what it is, has the whole panel drawn again.
         if lines != self._panel_shape[0]:

@@ -33,7 +33,7 @@ class Target(NamedTuple):
 
 class Update(NamedTuple):
     name: str
-    link: Literal["up", "unreachable", "disabled"]
+    link: Literal["connecting", "up", "unreachable", "disabled"]
     status: Status | None = None
     entries: tuple[Entry, ...] = ()
 

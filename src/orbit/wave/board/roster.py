@@ -72,6 +72,12 @@ def tally(agents: Sequence[AgentRow]) -> str:
     )
 
 
+def layout(height: int, wanted: int, table_needs: int) -> tuple[bool, int]:
+    """Whether the title shows, and the panel's height. An agent's row comes before the title."""
+    titled = height - 2 - panel_height(height - 2, wanted, table_needs) != table_needs - 1
+    return titled, panel_height(height - 1 - titled, wanted, table_needs)
+
+
 def panel_height(room: int, wanted: int, table_needs: int) -> int:
     """The log panel's share of `room`. The table takes the rest, and its minimum comes first."""
     roomy = max(MIN_TABLE_HEIGHT, min(table_needs, _ROOMY_TABLE_HEIGHT, room - _MIN_PANEL_HEIGHT))

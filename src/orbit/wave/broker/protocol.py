@@ -9,6 +9,8 @@ from orbit.records.waves import SUPERVISOR
 from orbit.wave.broker import fields as f
 from orbit.wave.broker.fields import Refusal
 
+# The longest that a reader of the log may wait for news.
+MAX_WAIT_SECONDS = 60
 MAX_BYTES = 2 << 20
 TOO_LARGE = "a message may be at most 2 MiB"
 

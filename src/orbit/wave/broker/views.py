@@ -3,7 +3,7 @@
 from orbit.records.journals import Journal
 from orbit.records.rosters import Agent, Json, State
 from orbit.records.waves import SUPERVISOR
-from orbit.text import rfc3339
+from orbit.text import one_line, rfc3339
 
 
 def _row(state: State, name: str, agent: Agent, now: float) -> Json:
@@ -19,6 +19,8 @@ def _row(state: State, name: str, agent: Agent, now: float) -> Json:
         row["phase"] = phase
     if agent.observed_phase and agent.observed_message:
         row["waiting_for"] = agent.observed_message
+    elif name != SUPERVISOR and (asked := state.questions.get(name)):
+        row["waiting_for"] = f"asks: {one_line(asked.texts[-1], 2000)}"
     if agent.files:
         row["modified_files"] = agent.files
     return row

@@ -55,5 +55,6 @@ def revoke(repo_path: str) -> None:
         document.pop(repo_path, None)
 
 
-def describe(settings: dict[Key, str]) -> list[str]:
-    return [f"{'.'.join(key)} = {value!r}" for key, value in settings.items()]
+def describe(path: str, settings: dict[Key, str]) -> list[str]:
+    lines = (f"  {'.'.join(key)} = {value!r}" for key, value in settings.items())
+    return [f"{path} asks to run:", *lines]

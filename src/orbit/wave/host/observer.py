@@ -10,6 +10,7 @@ from orbit.errors import OrbitError
 from orbit.model import Session, Snapshot
 from orbit.records import waves
 from orbit.records.rosters import Agent, Json
+from orbit.sessions.evidence.waves import sessions_of
 from orbit.wave.broker import messages, truth
 from orbit.wave.broker.publish import publishing
 from orbit.wave.host.hub import Hub
@@ -58,7 +59,7 @@ class Observer:
         hub = self._hub
         if self._snapshot is None:
             return
-        sessions = truth.sessions_of(hub.receipt, self._snapshot.sessions)
+        sessions = sessions_of(hub.receipt, self._snapshot.sessions)
         if sessions != hub.sessions:
             hub.sessions = sessions
             hub.announce()

@@ -23,7 +23,6 @@ from orbit.wave.broker.publish import publishing
 from orbit.wave.host import guard
 from orbit.wave.host.hub import Hub
 
-MAX_WAIT_SECONDS = 60
 MAX_WATCHED = 100
 _METHODS = {"publish": "POST", "watch": "POST", "status": "GET", "log": "GET", "messages": "GET"}
 
@@ -91,8 +90,8 @@ class Routes:
 
     async def _log(self, request: web.BaseRequest) -> web.StreamResponse:
         hub = self._hub
-        since, wait = _number(request, "since"), min(_number(request, "wait"), MAX_WAIT_SECONDS)
-        deadline = time.monotonic() + wait
+        since, wait = _number(request, "since"), _number(request, "wait")
+        deadline = time.monotonic() + min(wait, protocol.MAX_WAIT_SECONDS)
         while hub.journal.last_seq() <= since and (left := deadline - time.monotonic()) > 0:
             if hub.closing.is_set():
                 break

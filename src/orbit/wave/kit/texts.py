@@ -97,7 +97,7 @@ def orchestrator_brief(receipt: Receipt, driven: bool) -> str:
         for one in receipt.worktrees
     )
     # The URL's path is the wave's secret, and an agent's reading ends up in its transcript.
-    address = (receipt.broker_url or "").removesuffix(f"/{receipt.broker_secret}")
+    address = receipt.broker_address
     broker = f"{address}. The scripts know its secret; `orbit wave status --json` has the whole URL"
     loop = "running. It sends you what needs a person, as questions from `supervisor`"
     return marked(

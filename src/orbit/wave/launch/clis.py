@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from orbit.actions.start import command_of
 from orbit.agents import AGENTS
-from orbit.agents.contract.coordination import coordinator
+from orbit.agents.contract.coordination import Coordinator, coordinator
 from orbit.config.settings import Config
 from orbit.config.tables import suggestion
 from orbit.errors import OrbitError
@@ -17,8 +17,8 @@ from orbit.wave.config.settings import Cli, WaveConfig
 # orbit cannot read their state, so they report it themselves. A spec or a repository's config
 # can name a CLI, which is why a name is never simply looked up on PATH.
 SELF_REPORTING = (
-    *("aider", "amp", "cline", "cursor-agent", "droid", "gemini", "goose", "junie", "kilo"),
-    *("kimi", "opencode", "pi", "qwen", "vibe"),
+    *("aider", "amp", "cline", "cursor-agent", "droid", "goose", "junie", "kilo"),
+    *("kimi", "pi", "qwen", "vibe"),
 )
 
 
@@ -33,6 +33,10 @@ class Program(NamedTuple):
     @property
     def path(self) -> str | None:
         return shutil.which(self.command[0]) if self.command else None
+
+    @property
+    def coordinator(self) -> Coordinator | None:
+        return coordinator(self.agent) if self.agent else None
 
 
 def known(wave: WaveConfig, config: Config) -> dict[str, Program]:
@@ -72,4 +76,4 @@ def resolve(name: str, loaded: Loaded, config: Config) -> Program:
 def approval_arguments(program: Program, level: str) -> list[str]:
     if level in program.settings.approval_args:
         return shlex.split(program.settings.approval_args[level])
-    return list(coordinator(program.agent).APPROVAL.get(level, ())) if program.agent else []
+    return list(program.coordinator.APPROVAL.get(level, ())) if program.coordinator else []

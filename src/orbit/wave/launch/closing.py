@@ -3,12 +3,13 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from orbit.actions.kill import close_pane
 from orbit.errors import OrbitError
 from orbit.records import waves
 from orbit.records.waves import Member, Receipt
+from orbit.sessions.evidence.waves import sessions_of
 from orbit.tmux import server
 from orbit.tmux.server import TmuxError
 from orbit.wave.broker import truth
@@ -31,7 +32,7 @@ def pause(receipt: Receipt) -> None:
 def stop(context: Context, receipt: Receipt) -> None:
     """End every pane, having noted which conversation each holds now."""
     with truth.open_monitor(context.orbit) as monitor:
-        sessions = truth.sessions_of(receipt, monitor.snapshot().sessions)
+        sessions = sessions_of(receipt, monitor.snapshot().sessions)
     held = {name: row.id for name, row in sessions.items() if row.path}
 
     def mark(saved: Receipt) -> Receipt:
@@ -79,21 +80,25 @@ def remove(
     return notes
 
 
-def purge(context: Context, receipt: Receipt, agreed: Sequence[Survey]) -> tuple[list[str], bool]:
-    """Returns what to tell the user, and whether all is gone. What is not stays in the wave."""
+def purge(
+    context: Context, receipt: Receipt, agreed: Sequence[Survey], tell: Callable[[str], None]
+) -> bool:
+    """Says whether all is gone. What is not stays in the wave."""
     stop(context, receipt)
     seen = {survey.member.agent_id: survey for survey in agreed}
-    notes, complete = [], True
+    complete = True
     for member in receipt.worktrees:
         try:
-            lines = workspaces.tear_down(receipt, member, seen.get(member.agent_id))
+            # Told at once: an interruption must not lose where the work went.
+            for line in workspaces.tear_down(receipt, member, seen.get(member.agent_id)):
+                tell(f"{member.branch}: {line}")
             _without(receipt.session_name, member)
         except OrbitError as error:
-            lines, complete = [str(error)], False
-        notes += [f"{member.branch}: {line}" for line in lines]
+            tell(f"{member.branch}: {error}")
+            complete = False
     if complete:
         forget(receipt)
-    return notes, complete
+    return complete
 
 
 def forget_orphans() -> list[str]:

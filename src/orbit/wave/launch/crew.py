@@ -8,7 +8,7 @@ from datetime import datetime
 from orbit.actions.ready import wait_ready, why_it_exited
 from orbit.actions.send import send
 from orbit.actions.start import start
-from orbit.agents.contract.coordination import ToolServer, coordinator
+from orbit.agents.contract.coordination import ToolServer
 from orbit.errors import OrbitError
 from orbit.model import Session, State
 from orbit.records import waves
@@ -39,11 +39,11 @@ def _program(context: Context, member: Member) -> Program:
 
 def _arguments(context: Context, receipt: Receipt, member: Member, program: Program) -> list[str]:
     arguments = clis.approval_arguments(program, context.config.supervisor.agent_approval)
-    if program.agent and receipt.broker_port:
+    if program.coordinator and receipt.broker_port:
         python, *words = wave_command("mcp", "--repo", member.worktree_path)
         variables = {name: os.environ[name] for name in _PASSED_ON if name in os.environ}
         server = ToolServer("orbit", python, tuple(words), variables, TOOLS)
-        arguments += coordinator(program.agent).tool_arguments(server)
+        arguments += program.coordinator.tool_arguments(server)
     return arguments
 
 
@@ -71,7 +71,7 @@ def launch(
             remedy = f"close it there, then run `orbit wave add {member.branch}`"
             context.warn(f"{member.branch}: its session is open elsewhere; {remedy}")
             continue
-        prompt = None if earlier else texts.boot_prompt(receipt, member, bool(program.agent))
+        prompt = None if earlier else texts.boot_prompt(receipt, member, bool(program.coordinator))
         at_once = program.agent and receipt.status != "paused"
         started = start(
             program.agent,

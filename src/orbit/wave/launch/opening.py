@@ -162,7 +162,7 @@ def _undone_on_failure(
 ) -> Iterator[None]:
     """Prepare the worktrees for the block. If either fails, what was made for them goes again."""
     made: list[Member] = []
-    occupied = False
+    installed: dict[Member, workspaces.Survey] = {}
     try:
         files.hide(context.repo)
         for member in members:
@@ -171,17 +171,16 @@ def _undone_on_failure(
         for member in members:
             if rebase and not member.branch_created:
                 branches.rebase(member.worktree_path, receipt.default_branch)
-        occupied = True
+        # What is ignored by now is the set-up command's, and not an agent's.
+        installed = {one: workspaces.survey(receipt, one, keep_ignored=False) for one in made}
         yield
     except BaseException:
         for member in members:
             if member not in made:
                 workspaces.release(receipt, member)
-            elif occupied:
+            elif member in installed:
                 # An agent may have set to work before another failed.
-                path = member.worktree_path
-                saved = removal.remove(receipt.repo_path, path, delete_ignored=True)
-                for line in saved.explain():
+                for line in workspaces.remove_worktree(receipt, member, installed[member]):
                     context.warn(line)
             else:
                 removal.discard_unused(receipt.repo_path, member.worktree_path)

@@ -39,6 +39,7 @@ def describe(place: Place) -> Json:
             for member in receipt.worktrees
         ],
         "broker": "running" if answer else _why_silent(receipt, state),
+        "broker_address": receipt.broker_address,
         "broker_url": receipt.broker_url,
         "uptime_seconds": answer["uptime_seconds"] if answer else None,
         "wave": known.get("wave"),

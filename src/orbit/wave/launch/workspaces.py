@@ -55,7 +55,8 @@ def _holders(receipt: Receipt, member: Member) -> list[str]:
     return [receipt.default_branch, *filter(None, [member.base_branch])]
 
 
-def survey(receipt: Receipt, member: Member) -> Survey:
+def survey(receipt: Receipt, member: Member, keep_ignored: bool) -> Survey:
+    """With `keep_ignored` it names no ignored file, so none is deleted."""
     repo = receipt.repo_path
     merged = not branches.tip(repo, member.branch) or any(
         branches.is_contained(repo, member.branch, other) for other in _holders(receipt, member)
@@ -65,7 +66,7 @@ def survey(receipt: Receipt, member: Member) -> Survey:
     except NotOursError as error:
         stays = str(error) if os.path.lexists(member.worktree_path) else None
         return Survey(member, Contents(), stays, merged)
-    return Survey(member, contents, None, merged)
+    return Survey(member, contents._replace(ignored=()) if keep_ignored else contents, None, merged)
 
 
 def release(receipt: Receipt, member: Member) -> None:
@@ -76,19 +77,18 @@ def release(receipt: Receipt, member: Member) -> None:
 
 
 def tear_down(receipt: Receipt, member: Member, agreed: Survey | None) -> list[str]:
-    """Remove the worktree, and the branch if nothing goes with it. Returns what to tell the user.
+    """Remove the worktree, and the branch if nothing goes with it. Returns lines for the user."""
+    return remove_worktree(receipt, member, agreed) + drop_branch(receipt, member)
 
-    Ignored files are deleted only if `agreed`, which the user saw, names them all.
-    """
-    repo, path = receipt.repo_path, member.worktree_path
+
+def remove_worktree(receipt: Receipt, member: Member, agreed: Survey | None) -> list[str]:
+    """An ignored file is deleted only if `agreed` names it."""
+    path, named = member.worktree_path, agreed.contents.ignored if agreed else ()
     try:
-        ignored = removal.inspect(repo, path, files.IN_WORKTREE).ignored
-        named = agreed is not None and set(ignored) <= set(agreed.contents.ignored)
-        notes = removal.remove(repo, path, files.IN_WORKTREE, delete_ignored=named).explain()
+        return removal.remove(receipt.repo_path, path, (*files.IN_WORKTREE, *named)).explain()
     except NotOursError as error:
         release(receipt, member)
-        notes = [str(error)] if os.path.lexists(path) else []
-    return notes + drop_branch(receipt, member)
+        return [str(error)] if os.path.lexists(path) else []
 
 
 def drop_branch(receipt: Receipt, member: Member) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
@@ -13,6 +13,7 @@ from orbit.records import waves
 from orbit.records.journals import Journal
 from orbit.records.rosters import Agent, State
 from orbit.records.waves import SUPERVISOR, Member, Receipt
+from orbit.sessions.evidence.waves import sessions_of
 from orbit.sessions.monitor import Monitor
 from orbit.wave.broker import messages, truth
 from orbit.wave.broker.publish import open_journal, publishing
@@ -84,12 +85,12 @@ class _Loop:
             for entry in entries:
                 self._judge.hear(entry["message"])
             self._heard = entries[-1]["seq"]
-        sessions = truth.sessions_of(receipt, self._monitor.snapshot().sessions)
+        sessions = sessions_of(receipt, self._monitor.snapshot().sessions)
         state, now = self._journal.read(), time.time()
         sights = {one.agent_id: _sight(one, found, sessions, state) for one in receipt.worktrees}
         for escalation in self._judge.escalate(sights, now):
             self._raise(escalation, sights[escalation.agent])
-        orchestrator = _orchestrator(state, receipt)
+        orchestrator = state.orchestrator(receipt.launched_at)
         over = orchestrator == "finished" or self._judge.all_finished(sights)
         merges = [self._merge(member) for member in receipt.worktrees] if over else None
         # A loop that is started again on an old wave gives it a whole new term.
@@ -143,12 +144,3 @@ def _sight(
         exited=not alive,
         owed=bool(member.pending_boot_prompt) or agent.mail_seq > agent.told_seq,
     )
-
-
-def _orchestrator(state: State, receipt: Receipt) -> Literal["absent", "working", "finished"]:
-    row = state.agents.get(SUPERVISOR)
-    if not row or not row.listed:
-        return "absent"
-    final = row.phase == "summary" or row.status in ("done", "verified")
-    # A last word from before an agent was added or brought back is not about this run.
-    return "finished" if final and row.seen_at >= receipt.launched_at else "working"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from orbit.model import State, Status
-from orbit.records.rosters import Json
+from orbit.records.rosters import Json, Presence
 from orbit.text import one_line
 from orbit.wave.broker import messages, protocol
 from orbit.wave.config.settings import Correction
@@ -141,7 +141,7 @@ class Judge:
     def conclude(
         self,
         sights: Mapping[str, Sight],
-        orchestrator: Literal["absent", "working", "finished"],
+        orchestrator: Presence,
         merges: Sequence[Merge] | None,
         idle_seconds: float,
         now: float,

@@ -10,7 +10,7 @@ from pydantic import Field
 from orbit.git.layout import checkout_around
 from orbit.records import waves
 from orbit.records.rosters import Json
-from orbit.wave.broker import messages, notebook, views
+from orbit.wave.broker import messages, notebook, protocol, views
 from orbit.wave.broker.publish import open_journal
 from orbit.wave.talk import caller
 
@@ -67,15 +67,14 @@ class Reading:
             }
             for member in receipt.worktrees
         ]
-        # A tool's result goes to the model's provider and into a transcript: no secret.
-        url = receipt.broker_url and receipt.broker_url.rpartition("/")[0]
         return {
             "name": receipt.session_name,
             "mode": receipt.mode,
             "status": receipt.status,
             "paused": receipt.status == "paused",
             "agent_count": len(agents),
-            "broker_url": url,
+            # A tool's result goes to the model's provider and into a transcript: no secret.
+            "broker_url": receipt.broker_address,
             "agents": agents,
             "wave": view["wave"],
         }
@@ -115,7 +114,7 @@ class Reading:
         self, since: Cursor = 0, timeout_seconds: Annotated[float, Field(ge=0)] = 30
     ) -> Json:
         """Wait, for at most 60 s, for any message of the wave after `since`."""
-        deadline = time.monotonic() + min(timeout_seconds, caller.MAX_WAIT_SECONDS)
+        deadline = time.monotonic() + min(timeout_seconds, protocol.MAX_WAIT_SECONDS)
         while True:
             # In short spells, so that a cancelled call or a closed stdin ends it.
             left = max(0, deadline - time.monotonic())

@@ -1,10 +1,10 @@
 """The tools of the orchestrator, offered in the main working tree only."""
 
 import subprocess
-import sys
 
 from orbit.errors import OrbitError
 from orbit.records.rosters import Json
+from orbit.wave.kit.files import wave_command
 from orbit.wave.mcp.coordination import PUBLISHED
 from orbit.wave.talk import verdicts
 from orbit.wave.talk.caller import orchestrator
@@ -50,7 +50,7 @@ class Lifecycle:
 
     def _run(self, *words: str) -> Json:
         done = subprocess.run(
-            [sys.executable, "-P", "-m", "orbit.cli.wave", *words],
+            wave_command(*words),
             cwd=self._directory,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -96,8 +96,9 @@ class Lifecycle:
         return self._run("stop")
 
     def purge_session(self, confirm: bool = False) -> Json:
-        """End the wave and remove its worktrees, with their ignored files. Uncommitted work is
-        saved to a ref and unmerged branches are kept. Set `confirm` only on the user's word."""
+        """End the wave and remove its worktrees. Uncommitted work is saved to a ref, ignored
+        files are moved, and unmerged branches stay. Set `confirm` only on the user's word."""
         if not confirm:
             raise OrbitError("nothing was purged; ask the user, then call again with confirm: true")
-        return self._run("purge", "--force")
+        # The user has not seen the ignored files' names.
+        return self._run("purge", "--force", "--keep-ignored")

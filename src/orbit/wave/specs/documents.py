@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from typing import NamedTuple
 
 import yaml
@@ -55,7 +56,7 @@ class Document(NamedTuple):
             return ""
         try:
             # This loader keeps every value as text, so a branch may be called 007 or no.
-            settings = yaml.load(self.front_matter, yaml.BaseLoader)
+            settings = yaml.load(_as_typed(self.front_matter), yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError) as error:
             raise OrbitError(f"{self.path}: the front matter is not valid YAML: {error}") from None
         value = settings.get(key, "") if isinstance(settings, dict) else None
@@ -64,7 +65,7 @@ class Document(NamedTuple):
         return value.strip()
 
     def blocks(self) -> list[Block]:
-        tokens = MarkdownIt().disable("inline").parse(self.body)
+        tokens = MarkdownIt().disable("inline").parse(_as_typed(self.body))
         blocks, depth = [], 0
         for index, token in enumerate(tokens):
             depth += token.nesting if token.tag == "li" else 0
@@ -73,6 +74,11 @@ class Document(NamedTuple):
                 level = int(opener.tag[1]) if opener.type == "heading_open" else 0
                 blocks.append(Block(token.content.strip(), level, depth > 0))
         return blocks
+
+
+def _as_typed(text: str) -> str:
+    """Option+Space after `##` or `-` looks like a space, and an accent has two encodings."""
+    return unicodedata.normalize("NFC", text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def read(path: str, within: str) -> Document:

@@ -10,7 +10,11 @@ from orbit.wave.specs import documents
 from orbit.wave.specs.documents import Block, Unit
 
 FOLDERS = ("openspec/changes", "specs")
-_OWNED = re.compile(r"^[*_]*(?:files owned|owned files)[*_]*(?::[*_]*(.*)|$)", re.I | re.M)
+# A long line is wrapped, so it runs on until another label opens a line.
+_OWNED = re.compile(
+    r"^[*_]*(?:files owned|owned files)[*_]*(?::[*_]*(.*(?:\n(?![*_]*[\w ]+[*_]*:).*)*)|$)",
+    re.I | re.M,
+)
 
 
 def units(folder: str, prefix: str) -> Iterator[Unit]:

@@ -7,14 +7,22 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
 
 from orbit.wave.names import slug
 from orbit.wave.specs import documents
 from orbit.wave.specs.documents import Block, Unit
 
 FOLDERS = (".specify/specs", "specs")
-_PHASE = re.compile(r"\W*(?:Final\s+)?Phase\b\s*([\w.]*?)[*_]*\s*(?:[:—–-]\s*(.*))?", re.I)
+_PHASE = re.compile(r"\W*(?:Final\s+)?Phase\b\s*([^\W_]*(?:\.\d+)*)[\W_]*(.*)", re.I)
 _TASK = re.compile(r"[*_`\[]*(T\d+[a-z]?)\b[*_`\]:]*\s*((?:\[\w+\][*_]*\s*)*)(.*)", re.DOTALL)
+
+
+class Phase(NamedTuple):
+    heading: str
+    number: str
+    name: str
 
 
 def units(folder: str, prefix: str) -> Iterator[Unit]:
@@ -40,7 +48,7 @@ def _feature(path: str, folder: str) -> Iterator[Unit]:
     def unit(name: str, branch: str, mine: list[re.Match[str]]) -> Unit:
         lines = "\n".join(f"- [ ] {task[0]}" for task in mine)
         text = (
-            f"Do these tasks of {feature}, {phase[0]}. Its tasks.md may say more below each. "
+            f"Do these tasks of {feature}, {phase.heading}. Its tasks.md may say more below each. "
             f"Tick these there, and no others.\n\n{lines}\n\n{context}"
         )
         return Unit(f"{feature}-{name}", branch, text.strip(), path, feature=feature)
@@ -49,24 +57,37 @@ def _feature(path: str, folder: str) -> Iterator[Unit]:
         if "[P]" in task[2]:
             yield unit(task[1], f"task/{_short_slug(f'{task[1]} {task[3]}')}", [task])
     if serial := [task for task in tasks if "[P]" not in task[2]]:
-        number = phase[1] or "final"
-        branch = f"phase/{slug(feature)}-{_short_slug(phase[2] or '') or slug(number)}"
-        yield unit(f"phase-{number}", branch, serial)
+        branch = f"phase/{slug(feature)}-{_short_slug(phase.name) or slug(phase.number)}"
+        yield unit(f"phase-{phase.number}", branch, serial)
 
 
-def _first_open_phase(blocks: list[Block]) -> tuple[re.Match[str] | None, list[re.Match[str]]]:
-    phase, level = None, 0
-    tasks: list[re.Match[str]] = []
-    for block in blocks:
-        if block.heading and (not phase or block.heading <= level):
-            if tasks:
-                break
-            phase, level = _PHASE.fullmatch(block.text), block.heading
-            # The title of the file may mention a phase too.
-            phase = phase if level > 1 else None
-        elif phase and (task := _TASK.fullmatch(block.open_task or "")):
-            tasks.append(task)
-    return (phase if tasks else None), tasks
+def _phases(blocks: list[Block]) -> dict[int, Phase]:
+    """By the index of its heading. Where none says "Phase", as in a translation, all `##` count."""
+    # The title of the file may mention a phase too.
+    headings = {index: block for index, block in enumerate(blocks) if block.heading > 1}
+    named = {
+        index: Phase(block.text, found[1] or "final", found[2])
+        for index, block in headings.items()
+        if (found := _PHASE.fullmatch(block.text))
+    }
+    sections = (index for index, block in headings.items() if block.heading == 2)
+    return named or {
+        index: Phase(blocks[index].text, str(number), blocks[index].text)
+        for number, index in enumerate(sections, 1)
+    }
+
+
+def _first_open_phase(blocks: list[Block]) -> tuple[Phase | None, list[re.Match[str]]]:
+    for index, phase in _phases(blocks).items():
+        found = (_TASK.fullmatch(block.open_task or "") for block in _section(blocks, index))
+        if tasks := [task for task in found if task]:
+            return phase, tasks
+    return None, []
+
+
+def _section(blocks: list[Block], index: int) -> Iterator[Block]:
+    level = blocks[index].heading
+    return takewhile(lambda block: not 0 < block.heading <= level, blocks[index + 1 :])
 
 
 def _short_slug(text: str) -> str:

@@ -11,10 +11,9 @@ from orbit.records.rosters import Json
 from orbit.records.waves import SUPERVISOR, Receipt
 from orbit.wave import names
 from orbit.wave.broker import fields, messages, views
-from orbit.wave.broker.protocol import admit
+from orbit.wave.broker.protocol import MAX_WAIT_SECONDS, admit
 from orbit.wave.broker.publish import open_journal, publishing, send
 
-MAX_WAIT_SECONDS = 60
 # Of a longer log or inbox, the rest is fetched with the cursor that comes back.
 PAGE = 500
 

@@ -6,6 +6,7 @@ from orbit.git.run import attempt
 from orbit.model import Session
 from orbit.records.rosters import Agent, Json, Mark
 from orbit.records.waves import SUPERVISOR, Receipt
+from orbit.sessions.evidence.waves import sessions_of
 from orbit.sessions.index.details import details_of
 from orbit.text import count
 from orbit.wave.broker import messages, truth
@@ -56,7 +57,7 @@ def _ticked(path: str) -> int:
 def detect(receipt: Receipt, limits: Supervisor) -> list[Json]:
     """Every finding. Each is also published, unless it was within the last five minutes."""
     with truth.open_monitor(truth.own_settings()) as monitor:
-        sessions = truth.sessions_of(receipt, monitor.snapshot().sessions)
+        sessions = sessions_of(receipt, monitor.snapshot().sessions)
         contexts = monitor.query(
             lambda db: {name: details_of(db, s.id).context_tokens for name, s in sessions.items()}
         )

@@ -7,11 +7,12 @@ merged.
 import os
 from argparse import ArgumentParser, Namespace
 
+from orbit.cli.wave.options import add_removal_options
 from orbit.errors import OrbitError
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("--force", action="store_true", help="do not ask")
+    add_removal_options(parser, force="do not ask")
     parser.add_argument(
         "--stale",
         action="store_true",
@@ -34,7 +35,7 @@ def run(arguments: Namespace) -> int:
             return 0
         name = receipt.session_name
         members = () if arguments.stale else receipt.worktrees
-        surveys = [workspaces.survey(receipt, member) for member in members]
+        surveys = [workspaces.survey(receipt, member, arguments.keep_ignored) for member in members]
         asking.say(line for survey in surveys for line in session.at_stake(survey, receipt))
         if not (arguments.force or arguments.stale):
             if not asking.has_terminal():
@@ -42,8 +43,7 @@ def run(arguments: Namespace) -> int:
             if not asking.confirm(f"End {name} and remove its worktrees?"):
                 raise asking.Cancelled
         session.outlive_pane(receipt)
-        notes, complete = closing.purge(context, receipt, surveys)
-    asking.say(notes)
+        complete = closing.purge(context, receipt, surveys, asking.say_if_heard)
     if not complete:
         raise OrbitError(f"part of {name} is still there; put that right and purge again")
     asking.say(f"Purged {name}")

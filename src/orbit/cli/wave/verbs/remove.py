@@ -5,14 +5,13 @@ Its branch is deleted only if orbit made it and it is merged.
 
 from argparse import ArgumentParser, Namespace
 
+from orbit.cli.wave.options import add_removal_options
 from orbit.errors import OrbitError
 
 
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("branch", help="its branch or its id")
-    parser.add_argument(
-        "--force", action="store_true", help="save uncommitted work to a ref, and do not ask"
-    )
+    add_removal_options(parser, force="save uncommitted work to a ref, and do not ask")
     parser.add_argument("--keep-worktree", action="store_true", help="close its pane only")
 
 
@@ -29,7 +28,9 @@ def run(arguments: Namespace) -> int:
         if not member:
             known = ", ".join(one.branch for one in receipt.worktrees)
             raise OrbitError(f"{receipt.session_name} has no {arguments.branch!r}; it has {known}")
-        survey = None if arguments.keep_worktree else workspaces.survey(receipt, member)
+        survey = None
+        if not arguments.keep_worktree:
+            survey = workspaces.survey(receipt, member, arguments.keep_ignored)
         if survey and arguments.force:
             asking.say(session.at_stake(survey, receipt))
         elif survey:

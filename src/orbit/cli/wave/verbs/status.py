@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from typing import Any
 
+from orbit import paths
 from orbit.cli.output import print_json
 
 _MARKS = {"active": "🟢", "paused": "🔵", "stopped": "🟡"}
@@ -34,11 +35,11 @@ def _lines(report: dict[str, Any]) -> Iterator[str]:
 
     yield f"{report['session']}  {_MARKS[report['status']]} {report['status']}  {report['mode']}"
     yield from columns(
-        [one["branch"], one["cli"], _doing(one), one["worktree_path"]]
+        [one["branch"], one["cli"], _doing(one), paths.tilde(one["worktree_path"])]
         for one in report["worktrees"]
     )
-    # The rest of the URL is the wave's secret, and people paste this output.
-    address = (report["broker_url"] or "").rpartition("/")[0]
+    # People paste this output, so it has no secret.
+    address = report["broker_address"]
     uptime = report["uptime_seconds"]
     words = (address, report["broker"], "" if uptime is None else f"for {idle_time(uptime)}")
     yield f"Broker: {' '.join(filter(None, words))}"

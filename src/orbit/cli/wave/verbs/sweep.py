@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from orbit.cli.output import print_json, warn
+from orbit.cli.wave import asking
 from orbit.cli.wave.arguments import whole_number
 from orbit.errors import OrbitError, UsageError
 from orbit.text import one_line, plain, plural
@@ -101,13 +102,8 @@ def _publish(caller: "Caller", given: Namespace) -> None:
 
 
 def _table(rows: list[tuple[str, ...]], empty: str) -> None:
-    """Every column but the last is padded."""
     cells = [[one_line(cell, 100_000) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-    if not rows:
-        print(empty)
+    asking.say(asking.columns(cells, indent="") or empty)
 
 
 def _status(caller: "Caller", given: Namespace) -> None:

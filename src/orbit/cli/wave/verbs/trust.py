@@ -28,8 +28,7 @@ def run(arguments: Namespace) -> int:
     if not asked:
         asking.say("Nothing here is waiting for your trust.")
         return 0
-    asking.say(f"{repo_config_path(repo)} asks to run:")
-    asking.say(f"  {line}" for line in trust.describe(asked))
+    asking.say(trust.describe(repo_config_path(repo), asked))
     if not arguments.yes and not asking.has_terminal():
         raise OrbitError("there is no terminal to ask on; pass --yes to trust these settings")
     if not arguments.yes and not asking.confirm("Trust these settings?"):

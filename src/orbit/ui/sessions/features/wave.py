@@ -18,7 +18,7 @@ def install(dashboard: Dashboard) -> None:
             if screen.is_active:
                 screen.dismiss()
 
-        screen = WaveScreen(session.wave, log_settings(session.wave), leave, nested=True)
+        screen = WaveScreen(session.wave, log_settings(session.wave), leave, "page")
         await dashboard.push_screen(screen)
 
     dashboard.handle(wave=open_wave)
