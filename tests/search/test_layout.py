@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from orbit.sessions.markdown import sections
 from orbit.sessions.pages import Block
 from orbit.sessions.search.query import Query
 from orbit.text import plain
@@ -16,6 +17,30 @@ def test_any_markdown_fits_its_width_and_holds_nothing_a_terminal_obeys(pieces, 
 
     for line in laid.lines:
         assert line.cell_len <= max(8, width) and plain(line.plain) == line.plain
+
+
+_PARTS = [
+    "# A heading",
+    "Some **bold** words\nover two lines.",
+    "- an item\n\n  that goes on\n- another",
+    "> a quotation",
+    "```python\nx = 1\n\n# no heading\ny = 2\n```",
+    "````\n```\n\n- no list\n````",
+    "|a|b|\n|-|-|\n|1|2|",
+]
+
+
+@given(st.lists(st.sampled_from(_PARTS), min_size=1, max_size=6), st.integers(1, 60))
+def test_a_reply_reads_the_same_in_sections_as_it_does_whole(parts, size):
+    def shown(text):
+        lines = lay_out(Block("markdown", text), 40, None).lines
+        return [line.plain.rstrip() for line in lines if line.plain.strip()]
+
+    text = "\n\n".join(parts)
+    cut = [section for section, _ in sections(text, size)]
+
+    assert [line for section in cut for line in shown(section)] == shown(text)
+    assert max(map(len, cut)) <= size + 60
 
 
 def test_a_match_is_marked_across_wrapped_lines():

@@ -3,12 +3,13 @@ import sys
 from unicodedata import normalize
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from lab import records, traffic
 from lab.records import prompt, reply, save
 from lab.sandbox import REPOSITORY
+from orbit.sessions.search.probe import Probe
 from orbit.sessions.search.query import Query
 
 
@@ -45,6 +46,23 @@ def test_matching_agrees_with_pythons_case_folding(text, start, length, other):
         query = Query(wanted)
         expected = query.text.casefold() in normalize("NFC", text).casefold()
         assert (query.snippet("prompt", text) is not None) == expected
+
+
+@settings(max_examples=300)
+@given(
+    st.text('aAsSßfFﬁéÉσςΣжЖ数か́が한 "\\/😀\n', max_size=60),
+    st.tuples(st.integers(0, 60), st.integers(1, 12)),
+    st.sampled_from(["NFC", "NFD"]),
+    st.booleans(),
+    st.binary(max_size=80),
+)
+def test_raw_json_that_holds_a_match_is_never_ruled_out(text, cut, form, escaped, damage):
+    wanted = text[cut[0] : sum(cut)].swapcase()
+    assume(wanted.strip() and Query(wanted).count(text))
+    raw = json.dumps(normalize(form, text), ensure_ascii=escaped).encode()
+
+    assert Probe(Query(wanted)).may_be_in(damage + raw + damage)
+    assert not Probe(Query(f"{wanted} zebra")).may_be_in(raw) or b"\\u" in raw
 
 
 @pytest.mark.parametrize("stored", ["NFC", "NFD"])

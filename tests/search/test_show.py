@@ -4,10 +4,12 @@ from markdown_it import MarkdownIt
 
 from lab import traffic
 from lab.records import prompt, reply, save
+from orbit.agents.contract.conversation import ToolCall
 from orbit.config.settings import Config
 from orbit.sessions.conversation import Said, entries, sources_of
 from orbit.sessions.monitor import Monitor
 from orbit.sessions.search.prose import messages
+from orbit.sessions.toolcalls import tool_of
 
 CODEX_FORK = "01a2d74f-3380-7a52-a7ed-5976b8062f0f"
 
@@ -88,6 +90,20 @@ def test_no_content_breaks_out_of_the_markdown_or_drives_the_terminal(sandbox):
     tokens = MarkdownIt().parse(full)
     headings = [tokens[n + 1].content for n, t in enumerate(tokens) if t.type == "heading_open"]
     assert headings == ["␛[2Jlook", "You", "Claude Code", "You"]
+
+
+def test_a_call_with_no_main_argument_is_named_in_words_and_not_in_json(sandbox):
+    arguments = {"subagent_type": "Explore", "description": "List the files", "prompt": "Go"}
+    path = save(sandbox.home, prompt("go"), traffic.call("a", "Agent", arguments))
+
+    assert "- **Agent** `List the files`\n" in sandbox.orbit("show", path.stem).stdout
+    assert sandbox.orbit("search", "--json", "--tools", "subagent_type").stdout == "[]\n"
+
+
+def test_half_a_character_in_a_calls_arguments_is_replaced():
+    tool = tool_of(ToolCall("a", "shell", rb'{"cmd": "echo \ud800", "\ud801": "\ud802"}'))
+
+    assert (tool.subject, tool.arguments) == ("echo ?", (("?", "?"),))
 
 
 def test_an_unknown_id_gets_one_line(sandbox):

@@ -1,14 +1,10 @@
 """A whole conversation, read from its transcripts: prompts, replies and tool calls in order."""
 
-import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from orbit import agents
-from orbit.agents.calls import describe
 from orbit.agents.contract.conversation import ToolCall, ToolResult, conversation
 from orbit.agents.contract.transcript import Message, reader
 from orbit.agents.jsonl import read_lines
@@ -16,6 +12,7 @@ from orbit.errors import OrbitError
 from orbit.model import Session
 from orbit.sessions.index.merging import Ledger
 from orbit.sessions.search.prose import messages
+from orbit.sessions.toolcalls import Tool, cannot_read, has_tool_traffic, tool_of
 
 # A call waits for its result while no more than this many entries follow it.
 MAX_HELD = 64
@@ -24,19 +21,6 @@ MAX_HELD = 64
 class Said(NamedTuple):
     role: Literal["user", "assistant"]
     text: str
-
-
-@dataclass(slots=True)
-class Tool:
-    """A call, with its result if one was recorded."""
-
-    name: str
-    # The exact command, or what the tool acts on.
-    subject: str
-    # The arguments that `subject` leaves out, by name.
-    arguments: tuple[tuple[str, str], ...] = ()
-    output: str | None = None
-    failed: bool = False
 
 
 Entry = Said | Tool
@@ -61,10 +45,6 @@ def sources_of(db: sqlite3.Connection, session: Session) -> Sources:
     return Sources(session.agent, (), tuple(Said(*said) for said in messages(db, session.id)))
 
 
-def has_tool_traffic(agent: str, path: str) -> bool:
-    return agents.supports(agent, "conversation") and reader(agent).begin(path) is not None
-
-
 def entries(sources: Sources) -> Iterator[Entry]:
     """Read lazily, so that the start of a long conversation comes at once."""
     yield from sources.prose
@@ -72,8 +52,7 @@ def entries(sources: Sources) -> Iterator[Entry]:
         try:
             yield from _paired(_events(sources.agent, path, limit))
         except (OSError, ValueError) as error:
-            cause = error.strerror if isinstance(error, OSError) else error
-            raise OrbitError(f"cannot read {path}: {cause}") from None
+            raise OrbitError(cannot_read(path, error)) from None
 
 
 def _ancestry(sources: Sources) -> list[tuple[str, int | None]]:
@@ -117,7 +96,8 @@ def _events(agent: str, path: str, limit: int | None) -> Iterator[Said | ToolCal
 def _paired(events: Iterable[Said | ToolCall | ToolResult]) -> Iterator[Entry]:
     """Join each result to its call. Calls made together are answered in any order."""
     held: list[Entry] = []
-    waiting: dict[str, Tool] = {}
+    # By a call's id, the call and its place in `held`.
+    waiting: dict[str, tuple[Tool, int]] = {}
     for event in events:
         if isinstance(event, Said):
             held.append(event)
@@ -126,34 +106,13 @@ def _paired(events: Iterable[Said | ToolCall | ToolResult]) -> Iterator[Entry]:
                 continue
             held.append(tool := tool_of(event))
             if event.id:
-                waiting[event.id] = tool
-        elif answered := waiting.pop(event.id, None):
-            answered.output, answered.failed = event.text, event.failed
+                waiting[event.id] = tool, len(held) - 1
+        elif event.id in waiting:
+            tool, place = waiting.pop(event.id)
+            held[place] = tool._replace(output=event.text, failed=event.failed)
         else:
             held.append(Tool("result", "of an earlier call", (), event.text, event.failed))
         if not waiting or len(held) > MAX_HELD:
             yield from held
             held, waiting = [], {}
     yield from held
-
-
-def tool_of(call: ToolCall) -> Tool:
-    text = call.arguments.decode(errors="replace")
-    try:
-        value = json.loads(text)
-        pairs = list(_flattened("" if isinstance(value, dict) else "input", value))
-    except (ValueError, RecursionError):
-        pairs = [("input", text)]
-    subject = describe(call.name, call.arguments)
-    if all(subject != argument for _, argument in pairs):
-        subject = subject.removeprefix(call.name).lstrip()
-    return Tool(call.name, subject, tuple(pair for pair in pairs if pair[1] not in ("", subject)))
-
-
-def _flattened(name: str, value: object) -> Iterator[tuple[str, str]]:
-    """Each leaf under its dotted name. Strings are left unescaped, as a person would search."""
-    if isinstance(value, dict | list):
-        for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _flattened(f"{name}.{key}" if name else str(key), inner)
-    else:
-        yield name, value if isinstance(value, str) else json.dumps(value)

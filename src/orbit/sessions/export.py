@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from orbit import agents, paths
 from orbit.model import Session
-from orbit.sessions.conversation import Entry, Said, Tool
+from orbit.sessions.conversation import Entry, Said
+from orbit.sessions.markdown import closed
+from orbit.sessions.toolcalls import Tool
 from orbit.text import one_line, plain, rfc3339
 
 
@@ -26,7 +28,7 @@ def as_markdown(session: Session, entries: Iterable[Entry], tools: bool) -> Iter
             heading, listing = who, False
             yield f"\n## {who}"
         if isinstance(entry, Said):
-            yield "\n" + _closed(printable(entry.text).strip("\n"))
+            yield "\n" + closed(printable(entry.text).strip("\n"))
         elif tools:
             yield from _in_full(entry)
         else:
@@ -80,14 +82,3 @@ def _code(text: str) -> str:
 def _fence(text: str, least: int) -> str:
     """More backticks than any run in `text`."""
     return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
-
-
-def _closed(text: str) -> str:
-    """A code block left open would swallow the rest of the conversation."""
-    opened = ""
-    for fence, rest in re.findall(r"^ {0,3}(`{3,}|~{3,})(.*)", text, re.MULTILINE):
-        if not opened:
-            opened = "" if fence[0] == "`" and "`" in rest else fence
-        elif fence.startswith(opened) and not rest.strip():
-            opened = ""
-    return f"{text}\n{opened}" if opened else text

@@ -9,15 +9,28 @@ from threading import Event, Thread
 from typing import Literal, NamedTuple
 
 from orbit.errors import OrbitError
-from orbit.sessions.conversation import Entry, Said, Sources, Tool, entries
+from orbit.sessions.conversation import Entry, Said, Sources, entries
 from orbit.sessions.export import full_input, is_brief, speaker
+from orbit.sessions.markdown import sections
 from orbit.sessions.search.query import Query
+from orbit.sessions.toolcalls import Tool
 
 Kind = Literal["user", "agent", "prompt", "markdown", "text", "call", "input", "output"]
 
-# A longer reply is shown as it was written, as laying it out would hold up a frame.
-MARKDOWN_CHARS = 20_000
 BLOCK_CHARS = 4000
+# Markdown is slower to lay out, so it is cut finer. A part that cannot be cut to under the limit
+# is shown as it was written, as it would hold up the screen.
+SECTION_CHARS, MAX_SECTION_CHARS = 1500, 8000
+
+
+class Heading(NamedTuple):
+    """What a folded call shows."""
+
+    name: str
+    subject: str
+    # Of its output.
+    lines: int
+    failed: bool
 
 
 class Block(NamedTuple):
@@ -25,8 +38,8 @@ class Block(NamedTuple):
     text: str
     # For a call's input or output: the number of the call's own block, which folds them away.
     call: int | None = None
-    tool: Tool | None = None
-    # It is the first of a message, or of a run of calls.
+    tool: Heading | None = None
+    # A blank line goes above it.
     opens: bool = False
 
 
@@ -69,16 +82,26 @@ class Pages:
                 self.turns.append(len(blocks) - 1)
         if isinstance(entry, Tool):
             call, opens = len(blocks), continues and isinstance(previous, Said)
-            blocks.append(Block("call", entry.subject * is_brief(entry), tool=entry, opens=opens))
+            lines = entry.output.strip("\n").count("\n") + 1 if entry.output else 0
+            heading = Heading(entry.name, entry.subject, lines, entry.failed)
+            blocks.append(Block("call", entry.subject * is_brief(entry), None, heading, opens))
             blocks += (Block("input", text, call) for text in _pieces(full_input(entry)))
             blocks += (Block("output", text, call) for text in _pieces(entry.output or ""))
             self.calls.append(call)
-        elif not by_user and len(entry.text) <= MARKDOWN_CHARS:
-            blocks.append(Block("markdown", entry.text, opens=continues))
+        elif by_user:
+            blocks += (Block("prompt", text) for text in _pieces(entry.text))
         else:
-            for number, text in enumerate(_pieces(entry.text)):
-                kind: Kind = "prompt" if by_user else "text"
-                blocks.append(Block(kind, text, opens=continues and not number))
+            blocks += _reply(entry.text, continues)
+
+
+def _reply(text: str, opens: bool) -> Iterator[Block]:
+    parts = sections(text, SECTION_CHARS) if len(text) > SECTION_CHARS else [(text, False)]
+    for part, spaced in parts:
+        opens |= spaced
+        is_short = len(part) <= MAX_SECTION_CHARS
+        for piece in [part] if is_short else _pieces(part):
+            yield Block("markdown" if is_short else "text", piece, opens=opens)
+            opens = False
 
 
 def _pieces(text: str) -> Iterator[str]:

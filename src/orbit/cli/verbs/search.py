@@ -9,10 +9,12 @@ from typing import TYPE_CHECKING
 
 from orbit.cli.filters import add_filter_options, filter_from
 from orbit.cli.output import print_json, wants_colour, warn, warn_all
+from orbit.model import Session, Snapshot
 
 if TYPE_CHECKING:
+    from orbit.sessions.monitor import Monitor
     from orbit.sessions.search.query import Query, Snippet
-    from orbit.sessions.search.tools import File
+    from orbit.sessions.search.tools import Transcripts
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -20,79 +22,86 @@ def configure(parser: ArgumentParser) -> None:
     add("query", nargs="+", metavar="QUERY", help="the text; several words are one phrase")
     add("--tools", action="store_true", help="also look through commands and tool output")
     add("--json", action="store_true", help="print the rows as JSON, each with a snippet")
+    add("--local", action="store_true", help="leave out the machines under [hosts]")
     add_filter_options(parser)
 
 
 def run(arguments: Namespace) -> int:
     from orbit.config.load import load_config
-    from orbit.sessions.monitor import Monitor, in_order
-    from orbit.sessions.search.prose import scan
+    from orbit.sessions.report import report
     from orbit.sessions.search.query import Query
-    from orbit.sessions.wire import to_json
 
-    query = Query(" ".join(arguments.query))
+    query, narrowed = Query(" ".join(arguments.query)), filter_from(arguments)
     config, warnings = load_config()
-    with Monitor(config, without=("hosts",)) as monitor:
-        snapshot = monitor.snapshot()
-        warn_all([*warnings, *snapshot.warnings])
-        rows = filter_from(arguments).apply(snapshot.sessions)
-        found = monitor.query(lambda db: scan(db, query, {row.key for row in rows}))
-        if arguments.tools:
-            from orbit.sessions.search.tools import files_of
 
-            rest = [row for row in rows if row.key not in found]
-            found |= _in_tools(monitor.query(lambda db: files_of(db, rest)), query)
-    rows = [row for row in rows if row.key in found]
+    def in_prose(
+        monitor: "Monitor", snapshot: Snapshot
+    ) -> "tuple[Snapshot, dict[str, Snippet], list[Transcripts]]":
+        from orbit.sessions.search.prose import scan
+
+        rows = narrowed.apply(snapshot.sessions)
+        found = monitor.query(lambda db: scan(db, query, [row.id for row in rows]))
+        if not arguments.tools:
+            return snapshot, found, []
+        from orbit.sessions.search.tools import transcripts_of
+
+        rest = [row for row in rows if row.id not in found]
+        return snapshot, found, monitor.query(lambda db: transcripts_of(db, rest))
+
+    snapshot, found, unread = report(config, in_prose)
+    warn_all([*warnings, *snapshot.warnings])
+    if unread:
+        found |= _in_tools(unread, query)
+    rows = [row for row in snapshot.sessions if row.id in found]
     if config.hosts and not arguments.local:
         from orbit.sessions.hosts.search import search_hosts
+        from orbit.sessions.monitor import in_order
 
         for remote, problem in search_hosts(config.hosts, query, arguments.tools):
             warn_all([problem] if problem else [])
-            rows += filter_from(arguments).apply(row for row, _ in remote)
+            rows += narrowed.apply(row for row, _ in remote)
             found |= {row.key: snippet for row, snippet in remote}
         rows = list(in_order(rows))
-    snippets = [found[row.key] for row in rows]
     if arguments.json:
-        print_json(
-            [
-                to_json(row) | {"snippet": snippet.text, "found_in": snippet.place}
-                for row, snippet in zip(rows, snippets, strict=True)
-            ]
-        )
+        _print_as_json(rows, found)
     elif rows:
-        from orbit.cli.rows import table_lines
-
-        colour = wants_colour()
-        pairs = zip(table_lines(rows, snapshot.sessions), snippets, strict=True)
-        print("\n".join(f"{line}\n    {_quoted(snippet, colour)}" for line, snippet in pairs))
+        _print_table(rows, found, snapshot)
     else:
         hint = "" if arguments.tools else "; --tools also searches commands and their output"
         warn(f"no session matches{hint}")
     return 0
 
 
-def _in_tools(files: "list[File]", query: "Query") -> "dict[str, Snippet]":
+def _in_tools(wanted: "list[Transcripts]", query: "Query") -> "dict[str, Snippet]":
     from orbit.sessions.search.tools import scan_tools
 
-    found, problems, shown = {}, [], ""
+    shown = ""
     try:
-        for step in scan_tools(files, query):
-            if step.snippet:
-                found[step.session_id] = step.snippet
-            if step.problem:
-                problems.append(step.problem)
-            line = f"searching tool output: {step.progress:.0%}, {len(found)} found"
-            if line != shown and sys.stderr.isatty():
-                print(f"\r{(shown := line)}", end="", file=sys.stderr, flush=True)
+        for progress in scan_tools(wanted, query):
+            if progress.share is not None and sys.stderr.isatty():
+                shown = f"searching tool output: {progress.share:.0%}, {len(progress.found)} found"
+                print(f"\r{shown}", end="", file=sys.stderr, flush=True)
     finally:
         if shown:
+            # Two more, for the ^C that the terminal echoes.
             print(f"\r{' ' * (len(shown) + 2)}\r", end="", file=sys.stderr, flush=True)
-    warn_all(problems)
-    return found
+    warn_all(progress.problems)
+    return progress.found
 
 
-def _quoted(snippet: "Snippet", colour: bool) -> str:
-    place, before, match, after = snippet
-    if colour:
-        return f"\x1b[2m{place}:\x1b[0m {before}\x1b[1;7m{match}\x1b[0m{after}"
-    return f"{place}: {snippet.text}"
+def _print_as_json(rows: list[Session], found: "dict[str, Snippet]") -> None:
+    from orbit.sessions.wire import to_json
+
+    pairs = ((to_json(row), found[row.key]) for row in rows)
+    print_json([row | {"snippet": match.text, "found_in": match.place} for row, match in pairs])
+
+
+def _print_table(rows: list[Session], found: "dict[str, Snippet]", snapshot: Snapshot) -> None:
+    from orbit.cli.rows import table_lines
+
+    dim, marked, usual = ("\x1b[2m", "\x1b[1;7m", "\x1b[0m") if wants_colour() else ("", "", "")
+    lines: list[str] = []
+    for row, line in zip(rows, table_lines(rows, snapshot.sessions), strict=True):
+        place, before, match, after = found[row.key]
+        lines += line, f"    {dim}{place}:{usual} {before}{marked}{match}{usual}{after}"
+    print("\n".join(lines))

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from orbit.cli.naming import add_id
-from orbit.cli.output import print_json, warn_all
+from orbit.cli.naming import add_id, named_conversation
+from orbit.cli.output import print_json
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -14,18 +14,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from orbit.config.load import load_config
     from orbit.sessions.conversation import entries, sources_of
     from orbit.sessions.export import as_json, as_markdown
-    from orbit.sessions.lookup import find_session
-    from orbit.sessions.monitor import Monitor
     from orbit.sessions.wire import to_json
 
-    config, warnings = load_config()
-    warn_all(warnings)
-    with Monitor(config) as monitor:
-        session = find_session(monitor.snapshot().sessions, arguments.id)
-        conversation = entries(monitor.query(lambda db: sources_of(db, session)))
+    session, _, sources = named_conversation(arguments, sources_of)
+    conversation = entries(sources)
     if arguments.json:
         listed = [as_json(entry, arguments.tools) for entry in conversation]
         print_json(to_json(session) | {"entries": listed})

@@ -7,8 +7,8 @@ import signal
 import sys
 from argparse import ArgumentParser, Namespace
 
-from orbit.cli.naming import add_id
-from orbit.cli.output import print_json, warn, warn_all
+from orbit.cli.naming import add_id, named_conversation
+from orbit.cli.output import print_json, warn
 from orbit.errors import OrbitError
 from orbit.text import plain, plural, rfc3339
 
@@ -24,19 +24,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from threading import Event
 
-    from orbit.config.load import load_config
     from orbit.records import summaries
-    from orbit.sessions.lookup import find_session
-    from orbit.sessions.monitor import Monitor
     from orbit.sessions.search.prose import messages
     from orbit.summaries.rules import unseen
     from orbit.summaries.summarise import summarise
 
-    config, warnings = load_config()
-    warn_all(warnings)
-    with Monitor(config) as monitor:
-        session = find_session(monitor.snapshot().sessions, arguments.id)
-        said = monitor.query(lambda db: messages(db, session.key))
+    session, config, said = named_conversation(arguments, lambda db, row: messages(db, row.id))
     # The CLI has a process group of its own, which is ended on the way out.
     for number in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda received, _: sys.exit(128 + received))

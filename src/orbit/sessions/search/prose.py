@@ -4,6 +4,7 @@ A plain scan is exact for any substring in any script, and at some 3% of the tra
 prose is too small for a full-text index to repay its cost.
 """
 
+import json
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
@@ -15,8 +16,6 @@ from orbit.sessions.search.query import Query, Snippet, quote
 Message = tuple[Literal["user", "assistant"], str]
 
 _USER = ord("u")
-# Up to this many sessions are looked up. For more, the whole table is read in its own order.
-FEW = 200
 
 
 def scan(
@@ -27,12 +26,14 @@ def scan(
 ) -> dict[str, Snippet]:
     """The first match in each of the sessions `among`, by id."""
     found: dict[str, Snippet] = {}
-    few = list(among) if len(among) <= FEW else None
-    where = "" if few is None else f"WHERE session IN ({','.join('?' * len(few))}) ORDER BY rowid"
-    for session, data in db.execute(f"SELECT session, text FROM prose {where}", few or ()):
+    rows = db.execute(
+        "SELECT session, text FROM json_each(?) CROSS JOIN prose ON session = value",
+        (json.dumps(list(among)),),
+    )
+    for session, data in rows:
         if cancelled():
             break
-        if session in among and session not in found:
+        if session not in found:
             for span in _spans(query, data):
                 found[session] = _quote(data, span)
                 break

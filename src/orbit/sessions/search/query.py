@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-import stringzilla  # type: ignore[import-not-found]
+import stringzilla
 
 from orbit.errors import UsageError
 from orbit.text import plain
@@ -49,15 +49,9 @@ class Query:
             start = match.offset_within(haystack)
             yield start, start + match.nbytes
 
-    def may_be_in(self, data: bytes) -> bool:
-        """A quick test of raw JSON. Bad UTF-8 cannot be ruled out, nor can an escaped ß or
-        ligature, which folds to plain letters."""
-        if stringzilla.contains(data, b"\\u00df") or stringzilla.contains(data, b"\\ufb0"):
-            return True
-        try:
-            return bool(stringzilla.utf8_uncased_search(data, self._needle, validate=True) >= 0)
-        except ValueError:
-            return True
+    def narrows(self, other: "Query") -> bool:
+        """Whether it can match only where `other` does."""
+        return other.text.casefold() in self.text.casefold()
 
     def count(self, text: str) -> int:
         return sum(1 for _ in self.spans(composed(text)))

@@ -1,6 +1,5 @@
 """Search in a thread of its own, so that typing never waits. A new query ends the last one."""
 
-import time
 from collections.abc import Callable, Mapping, Sequence
 from queue import SimpleQueue
 from threading import Event, Thread
@@ -14,7 +13,9 @@ from orbit.sessions.search.query import Query, Snippet
 
 # Reading every transcript is dear, as is asking other machines, so both wait for a pause in typing.
 PAUSE_SECONDS = 0.25
-REPORT_SECONDS = 0.1
+
+# A session's message count and time, one of which changes whenever its prose does.
+Version = tuple[int, float]
 
 
 class Results(NamedTuple):
@@ -34,8 +35,8 @@ class Search:
         self.local: Results | None = None
         self.remote = Results(query, {})
         self.answered, self.cancelled = Event(), Event()
-        # Each session's message count when its prose was scanned.
-        self.scanned: dict[str, int] = {}
+        # Each session as it was when its prose was scanned.
+        self.scanned: dict[str, Version] = {}
 
     @property
     def results(self) -> Results | None:
@@ -54,6 +55,8 @@ class Searcher:
         self._monitor, self._hosts, self._on_results = monitor, hosts, on_results
         self._jobs: SimpleQueue[tuple[Search, Sequence[Session]]] = SimpleQueue()
         self.current: Search | None = None
+        # The last query that was scanned for in full, and the sessions that did not match it.
+        self._last: tuple[Query, dict[str, Version]] | None = None
         Thread(target=self._work, name="search", daemon=True).start()
 
     def start(self, query: Query, rows: Sequence[Session], tools: bool) -> None:
@@ -86,37 +89,42 @@ class Searcher:
                 self._report(search, results)
 
     def _in_prose(self, search: Search, rows: Sequence[Session]) -> Results:
-        counts = {row.key: row.messages for row in rows}
-        changed = {key for key, count in counts.items() if search.scanned.get(key) != count}
-        search.scanned = counts
+        versions = {row.key: (row.messages, row.modified) for row in rows}
+        scanned = search.scanned or self._ruled_out(search.query)
+        changed = {key for key, version in versions.items() if scanned.get(key) != version}
         before = search.local or Results(search.query, {})
+        stop = search.cancelled.is_set
+        found = self._monitor.peek(lambda db: scan(db, search.query, changed, stop), None)
+        if found is None or stop():
+            return before
         kept = {
             key: snippet
             for key, snippet in before.found.items()
-            if key in counts and (key not in changed or snippet.place.startswith("tool"))
+            if key in versions and (key not in changed or snippet.place.startswith("tool"))
         }
-        stop = search.cancelled.is_set
-        found = self._monitor.peek(lambda db: scan(db, search.query, changed, stop), None) or {}
-        return before._replace(found=kept | found)
+        search.scanned = versions
+        results = before._replace(found=kept | found)
+        self._last = search.query, {k: v for k, v in versions.items() if k not in results.found}
+        return results
+
+    def _ruled_out(self, query: Query) -> dict[str, Version]:
+        """As a query is typed, each letter need only look where the ones before it matched."""
+        return self._last[1] if self._last and query.narrows(self._last[0]) else {}
 
     def _in_tools(self, search: Search, rows: Sequence[Session], results: Results) -> None:
         self._report(search, results._replace(progress=0))
         if search.cancelled.wait(PAUSE_SECONDS):
             return
-        from orbit.sessions.search.tools import files_of, scan_tools
+        from orbit.sessions.search.tools import scan_tools, transcripts_of
 
-        found, problems, reported = dict(results.found), [], time.monotonic()
-        rest = [row for row in rows if row.key not in found]
-        files = self._monitor.peek(lambda db: files_of(db, rest), None) or []
-        for step in scan_tools(files, search.query, search.cancelled.is_set):
-            if step.snippet:
-                found[step.session_id] = step.snippet
-            if step.problem:
-                problems.append(step.problem)
-            if time.monotonic() - reported > REPORT_SECONDS:
-                reported = time.monotonic()
-                self._report(search, Results(search.query, dict(found), step.progress))
-        self._report(search, Results(search.query, found, None, tuple(problems)))
+        rest = [row for row in rows if row.key not in results.found]
+        wanted = self._monitor.peek(lambda db: transcripts_of(db, rest), None) or []
+        try:
+            for share, found, problems in scan_tools(wanted, search.query, search.cancelled.is_set):
+                found = {**results.found, **found}
+                self._report(search, Results(search.query, found, share, problems))
+        except OSError as error:
+            self._report(search, results._replace(problems=(f"tools not searched: {error}",)))
 
     def _on_hosts(self, search: Search) -> None:
         if search.cancelled.wait(PAUSE_SECONDS):

@@ -1,96 +1,119 @@
-"""Search commands and tool output. They are most of a store, so they are read and not indexed."""
+"""Search commands and tool output. They are most of a store, so they are read and not indexed.
 
-import re
+Worker processes do the reading: they use every core, and leave a dashboard's own free for keys.
+"""
+
+import json
+import os
 import sqlite3
+import subprocess
+import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, suppress
+from queue import Empty, SimpleQueue
+from threading import Thread
 from typing import NamedTuple
 
-from orbit.agents.contract.conversation import ToolCall, ToolResult, conversation
-from orbit.agents.jsonl import read_lines
 from orbit.model import Session
-from orbit.sessions.conversation import has_tool_traffic, tool_of
 from orbit.sessions.search.query import Query, Snippet
 
+# Starting a worker takes about as long as reading this much.
+BYTES_PER_WORKER = 100 << 20
+MAX_WORKERS = 6
+REPORT_SECONDS = 0.1
 
-class File(NamedTuple):
-    session: Session
-    path: str
+
+class Transcripts(NamedTuple):
+    """One session's files, its subagents' included."""
+
+    session: str
+    agent: str
+    paths: list[str]
     size: int
 
 
-class Step(NamedTuple):
-    """The outcome for one file."""
-
-    # The share of all the bytes that is done.
-    progress: float
-    session_id: str
-    snippet: Snippet | None = None
-    problem: str | None = None
+class Progress(NamedTuple):
+    # The share of all the bytes that is read. None once they all are.
+    share: float | None
+    # The first match in each session, by its id.
+    found: dict[str, Snippet]
+    problems: tuple[str, ...]
 
 
-def files_of(db: sqlite3.Connection, sessions: Iterable[Session]) -> list[File]:
-    """Their transcripts, subagents' included, in the order of `sessions`."""
-    by_session: dict[str, list[tuple[str, int]]] = {}
-    for session, *file in db.execute(
-        "SELECT session, path, size FROM parts JOIN files USING (path)"
-    ):
-        by_session.setdefault(session, []).append((file[0], file[1]))
+def transcripts_of(db: sqlite3.Connection, sessions: Iterable[Session]) -> list[Transcripts]:
+    files: dict[str, dict[str, int]] = {}
+    query = "SELECT session, path, size FROM parts JOIN files USING (path)"
+    for session, path, size in db.execute(query):
+        files.setdefault(session, {})[path] = size
     return [
-        File(session, path, size)
-        for session in sessions
-        for path, size in sorted(by_session.get(session.key, ()))
-        if has_tool_traffic(session.agent, path)
+        Transcripts(row.id, row.agent, sorted(own), sum(own.values()))
+        for row in sessions
+        if (own := files.get(row.key))
     ]
 
 
 def scan_tools(
-    files: list[File], query: Query, cancelled: Callable[[], bool] = lambda: False
-) -> Iterator[Step]:
-    """A step for each file, with the first match in each session."""
-    # However a line's JSON is escaped, it holds the query's plain words as they are.
-    word = max(re.findall(r"[A-Za-z0-9_]+", query.text), key=len, default=None)
-    probe = Query(word) if word else None
-    total, done = sum(file.size for file in files) or 1, 0
-    found: set[str] = set()
-    for session, path, size in files:
-        if cancelled():
-            return
-        done += size
-        step = Step(done / total, session.id)
-        if session.id not in found:
-            try:
-                snippet = _first_match(session.agent, path, query, probe, cancelled)
-            except FileNotFoundError:
-                pass
-            except (OSError, ValueError) as error:
-                cause = error.strerror if isinstance(error, OSError) else error
-                step = step._replace(problem=f"cannot read {path}: {cause}")
-            else:
-                step = step._replace(snippet=snippet)
-        if step.snippet:
-            found.add(session.id)
-        yield step
+    wanted: list[Transcripts], query: Query, cancelled: Callable[[], bool] = lambda: False
+) -> Iterator[Progress]:
+    """How things stand, every so often and at the end. The first of `wanted` are read first."""
+    total, done = sum(each.size for each in wanted) or 1, 0
+    found: dict[str, Snippet] = {}
+    problems: list[str] = []
+    # The workers' lines, and an empty one as each ends.
+    lines: SimpleQueue[bytes] = SimpleQueue()
+    with ExitStack() as stack:
+        shares = _shares(wanted, total)
+        workers = [_start_worker(stack, query, share, lines) for share in shares]
+        running, reported = len(workers), time.monotonic()
+        while running:
+            if cancelled():
+                return
+            with suppress(Empty):
+                if line := lines.get(timeout=REPORT_SECONDS):
+                    size, session, snippet, unreadable = json.loads(line)
+                    done, problems = done + size, problems + unreadable
+                    found |= {session: Snippet(*snippet)} if snippet else {}
+                else:
+                    running -= 1
+            if time.monotonic() - reported > REPORT_SECONDS:
+                reported = time.monotonic()
+                yield Progress(done / total, dict(found), ())
+        if any([worker.wait() for worker in workers]):  # noqa: C419 - wait for all
+            problems.append("the search of tool output stopped early, so matches may be missing")
+    yield Progress(None, found, tuple(problems))
 
 
-def _first_match(
-    agent: str, path: str, query: Query, probe: Query | None, cancelled: Callable[[], bool]
-) -> Snippet | None:
-    tool_events = conversation(agent).tool_events
-    for lines in read_lines(path):
-        if cancelled():
-            break
-        if probe and not probe.may_be_in(b"".join(lines)):
-            continue
-        for line in filter(probe.may_be_in, lines) if probe else lines:
-            for event in tool_events(line):
-                if snippet := _match(event, query):
-                    return snippet
-    return None
+def _shares(wanted: list[Transcripts], total: int) -> list[list[Transcripts]]:
+    """About as many bytes for each worker."""
+    count = min(os.cpu_count() or 1, MAX_WORKERS, 1 + total // BYTES_PER_WORKER, len(wanted))
+    shares: list[list[Transcripts]] = [[] for _ in range(count)]
+    loads = [0] * count
+    for each in wanted:
+        lightest = loads.index(min(loads))
+        shares[lightest].append(each)
+        loads[lightest] += each.size
+    return shares
 
 
-def _match(event: ToolCall | ToolResult, query: Query) -> Snippet | None:
-    if isinstance(event, ToolResult):
-        return query.snippet("tool output", event.text)
-    tool = tool_of(event)
-    values = (value for _, value in tool.arguments)
-    return query.snippet("tool call", "\n".join([tool.subject, *values]))
+def _start_worker(
+    stack: ExitStack, query: Query, share: list[Transcripts], lines: SimpleQueue[bytes]
+) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "orbit.sessions.search.worker"]
+    pipe = subprocess.PIPE
+    worker = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    stack.callback(worker.wait)
+    stack.callback(worker.kill)
+
+    def converse() -> None:
+        assert worker.stdin and worker.stdout
+        with suppress(BrokenPipeError), worker.stdin:
+            worker.stdin.write(json.dumps([query.text, share]).encode())
+        with worker.stdout:
+            for line in worker.stdout:
+                if line.endswith(b"\n"):
+                    lines.put(line)
+        lines.put(b"")
+
+    Thread(target=converse, daemon=True).start()
+    return worker

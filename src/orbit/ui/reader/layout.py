@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import ClassVar, NamedTuple
 from unicodedata import normalize
 
 from markdown_it import MarkdownIt
 from rich import markdown
 from rich.console import Console, ConsoleOptions, RenderResult
+from rich.segment import Segment
 from rich.style import Style
 from rich.syntax import Syntax
 from rich.table import Table
@@ -96,7 +98,9 @@ def _lines(block: Block, width: int) -> Iterator[Text]:
         yield _call(block, width)
     elif block.kind == "markdown":
         options = _CONSOLE.options.update(width=width, overflow="fold")
-        for segments in _CONSOLE.render_lines(_Markdown(text), options, pad=False):
+        rows = _CONSOLE.render_lines(_Markdown(text), options, pad=False)
+        # Rich puts an empty line above a list or a table even when nothing comes before it.
+        for segments in dropwhile(lambda row: not Segment.get_line_length(row), rows):
             yield Text.assemble(*((part.text, part.style or "") for part in segments))
     else:
         yield from Text(text).wrap(_CONSOLE, width, overflow="fold")
@@ -105,7 +109,7 @@ def _lines(block: Block, width: int) -> Iterator[Text]:
 def _call(block: Block, width: int) -> Text:
     tool = block.tool
     assert tool is not None
-    size = plural(tool.output.strip("\n").count("\n") + 1, "line") if tool.output else ""
+    size = plural(tool.lines, "line") if tool.lines else ""
     note = ("  failed", theme.ERROR) if tool.failed else (size and f"  {size}", theme.MUTED)
     subject = normalize("NFC", one_line(tool.subject, width))
     call = Text.assemble((one_line(tool.name, 40), theme.ACCENT), " ", (subject, theme.MUTED))

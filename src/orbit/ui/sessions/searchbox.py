@@ -1,5 +1,6 @@
 """Search as the user types, with the matches in the detail pane."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -35,6 +36,8 @@ class SearchBox:
         self._tools = False
         # The search whose results are on screen, which lags the one in hand by a moment.
         self.shown: Search | None = None
+        # The detail pane is drawn far more often than its matches change.
+        self._matches = lru_cache(1)(self._find_matches)
         dashboard.handle(search=self._open, search_tools=self._toggle_tools)
         dashboard.on_back.append(self._clear)
         dashboard.on_snapshot.append(lambda snapshot: self._searcher.follow(snapshot.sessions))
@@ -102,14 +105,16 @@ class SearchBox:
         results = self.shown.results if self.shown else None
         if not results or not (first := results.found.get(session.key)):
             return None
-        snippets, count = self._dashboard.monitor.peek(
-            lambda db: matches(db, results.query, session.key, SHOWN_MATCHES, COUNTED_MATCHES),
-            None,
-        ) or ([], 0)
+        snippets, count = self._matches(results.query, session.key, session.messages)
         title = "match" if count < 2 else f"{count:,}{'+' * (count == COUNTED_MATCHES)} matches"
         key = self._dashboard.keymap.label("read")
         body = Text("\n").join(map(_quoted, snippets or [first]))
         return Section(f"{title} · {key} reads on" if key else title, body, order=12)
+
+    def _find_matches(self, query: Query, key: str, _messages: int) -> tuple[list[Snippet], int]:
+        return self._dashboard.monitor.peek(
+            lambda db: matches(db, query, key, SHOWN_MATCHES, COUNTED_MATCHES), None
+        ) or ([], 0)
 
 
 def _quoted(snippet: Snippet) -> Text:
