@@ -58,7 +58,11 @@ def test_capital_s_runs_two_at_a_time_and_can_be_cancelled(sandbox):
     dashboard.press("S")
     eventually(lambda: len(model.running()) == 3)
     dashboard.press("q")
-    eventually(lambda: all(p.name().startswith("tmux") for p in sandbox.processes()))
+    eventually(lambda: dashboard.exit_code == 0, explain=dashboard.screen)
+    eventually(
+        lambda: all(p.name().startswith("tmux") for p in sandbox.processes()),
+        explain=sandbox.processes,
+    )
 
 
 def test_an_agent_that_keeps_failing_is_not_given_the_rest_of_the_queue(sandbox):

@@ -89,6 +89,8 @@ def test_a_failure_shows_its_cause_keeps_the_old_summary_and_is_tried_once(sandb
         ('[summary.claude]\ncommand = ["true"]', "true printed no summary"),
         ('[summary.claude]\ncommand = ["yes"]', "printed over 4 MB"),
         ("[summary]\nenabled = false", "summaries are off"),
+        ("[summary]\nmax_chars = 0", "`max_chars` of at least"),
+        ("[summary.claude]\nmax_input_chars = 1", "`max_input_chars` of at least"),
     ],
 )
 def test_what_stops_a_summary_is_named_and_nothing_is_stored(sandbox, config, cause):

@@ -10,7 +10,6 @@ from orbit.sessions.search.prose import Message
 
 # Each update can only lose more of what the last one left out.
 MAX_UPDATES = 5
-SWITCHED_OFF = "summaries are off; set `enabled = true` under [summary] in config.toml"
 
 
 def checksum(message: Message) -> int:

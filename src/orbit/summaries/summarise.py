@@ -14,11 +14,20 @@ from orbit.sessions.search.prose import Message
 from orbit.summaries import prompt, rules
 from orbit.summaries.asking import ask
 
+# Under these, the answer would be paid for and say nothing.
+MIN_CHARS, MIN_INPUT_CHARS = 40, 1000
+
 
 def obstacle(session: Session, config: Config) -> str | None:
     """Why this session cannot be summarised, if it cannot."""
     if not config.summary.enabled:
-        return rules.SWITCHED_OFF
+        return "summaries are off; set `enabled = true` under [summary] in config.toml"
+    for key, value, least in (
+        ("max_chars", config.summary.max_chars, MIN_CHARS),
+        ("max_input_chars", _input_limit(session.agent, config), MIN_INPUT_CHARS),
+    ):
+        if value < least:
+            return f"a summary needs `{key}` of at least {least}; raise it in config.toml"
     if session.host:
         return f"that session is on {session.host}; summarise it there"
     return None if session.messages else "that session has no messages to summarise yet"
@@ -39,12 +48,11 @@ def summarise(
         raise OrbitError(problem)
     base = old if old and rules.can_build_on(old, messages) else None
     settings = config.summary
-    limit = settings.by_agent.get(session.agent, AgentSummary()).max_input_chars
     question = prompt.question(
         messages[base.covers :] if base else messages,
         base.text if base else None,
         settings.max_chars,
-        limit or settings.max_input_chars,
+        _input_limit(session.agent, config),
     )
     summary = Summary(
         text=prompt.tidy(ask(session.agent, question, config, cancel), settings.max_chars),
@@ -57,3 +65,8 @@ def summarise(
     )
     summaries.save(session.id, summary)
     return summary
+
+
+def _input_limit(agent: str, config: Config) -> int:
+    own = config.summary.by_agent.get(agent, AgentSummary()).max_input_chars
+    return own or config.summary.max_input_chars

@@ -66,13 +66,13 @@ class Summaries:
             self._changed(None)
 
     def _all(self) -> None:
-        say, shown = self._dashboard.say, self._dashboard.shown
+        say, shown, stored = self._dashboard.say, self._dashboard.shown, self._stored()
         if self._in_bulk:
             self._in_bulk = False
             say(f"Cancelled {_summaries(self._queue.cancel())}.")
-        elif not self._config.summary.enabled:
-            raise OrbitError(rules.SWITCHED_OFF)
-        elif missing := [row for row in _eligible(shown) if row.id not in self._stored()]:
+        elif missing := [row for row in _eligible(shown) if row.id not in stored]:
+            if problem := obstacle(missing[0], self._config):
+                raise OrbitError(problem)
             self._in_bulk = True
             self._queue.add(missing)
             key = self._dashboard.keymap.label("summarise_all")
