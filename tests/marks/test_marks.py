@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import stat
 import time
@@ -8,8 +9,12 @@ import pytest
 
 from lab import records, traffic
 from lab.records import append, prompt, reply
+from lab.sandbox import ORBIT
 from lab.summarisers import Summariser
 from lab.waiting import eventually
+from orbit.config.settings import Config
+from orbit.records import kept
+from orbit.sessions.monitor import Monitor
 
 
 def found(sandbox, text):
@@ -125,6 +130,44 @@ def test_bad_input_changes_nothing(sandbox):
     listing = sandbox.orbit("--list")
     assert "Work" in listing.stdout and "damaged" in listing.stderr
     assert marks.read_text() == damaged
+
+
+def test_a_pin_that_cannot_be_copied_is_undone_and_a_crashed_copy_is_mended(sandbox):
+    path = records.save(sandbox.home, prompt("Big"), traffic.command("cat", "x" * 2_000_000))
+    sandbox.rows()
+    # No file may pass 1,000 blocks, as on a disk that fills up.
+    limited = "sh", "-c", 'ulimit -f 1000; exec "$@"', "sh", ORBIT
+
+    failed = sandbox.run(*limited, "pin", path.stem, check=False)
+
+    assert (failed.returncode, failed.stderr.count("\n")) == (1, 1)
+    assert "cannot keep a copy" in failed.stderr and "pinned" not in sandbox.row(path.stem)
+    assert files_holding(sandbox, "x" * 1000) == []
+
+    sandbox.orbit("pin", path.stem)
+    [copy] = files_holding(sandbox, "x" * 1000)
+    # What a kill leaves in the middle of a whole copy, and of an addition.
+    (copy.parent / ".orbit.tmp").write_bytes(b"x" * 5000)
+    copy.write_bytes(b"y")
+    sandbox.rows()
+    os.truncate(copy, 1_000_000)
+    sandbox.rows()
+
+    assert copy.read_bytes() == path.read_bytes() and list(copy.parent.iterdir()) == [copy]
+
+
+def test_a_copy_gives_way_as_soon_as_its_original_is_back(sandbox):
+    path = records.session(sandbox.home, "Work")
+    sandbox.orbit("pin", path.stem)
+    path.unlink()
+    sandbox.rows()
+
+    kept.put_back(path.stem)
+    with Monitor(Config(), live_only=True) as monitor:
+        monitor.catalogue.update_session("claude", path.stem, [str(path)])
+        row = monitor.catalogue.row(path.stem)
+
+    assert (row.messages, row.path) == (2, str(path))
 
 
 def test_the_dashboard_pins_renames_and_hides(sandbox):

@@ -25,7 +25,7 @@ def pin(session: Session, config: Config) -> bool:
         files = monitor.query(lambda db: own_files(db, session))
     marks.change(session.id, place, pinned=True)
     try:
-        kept.refresh(session.id, place.store, files)
+        kept.refresh(session.id, place.store, {session.path, *files})
     except OrbitError:
         if not session.pinned:
             unpin(session, force=True)
@@ -36,8 +36,7 @@ def pin(session: Session, config: Config) -> bool:
 def unpin(session: Session, force: bool = False) -> None:
     if not force and kept.is_only_copy(session.id):
         raise OnlyCopy
-    marks.change(session.id, _place(session), pinned=False)
-    kept.discard(session.id)
+    kept.unpin(session.id, _place(session))
 
 
 def hide(session: Session, hidden: bool = True) -> None:

@@ -12,7 +12,7 @@ from io import BufferedReader
 from orbit import paths
 from orbit.agents.contract.store import Walk, store
 from orbit.errors import OrbitError
-from orbit.files import create_private, make_folder, names_in, open_regular, stamp
+from orbit.files import create_private, names_in, open_regular, stamp
 from orbit.records import marks
 
 COMPARED_BYTES = 4096
@@ -43,6 +43,12 @@ def with_stand_ins(agent: str, discovered: Iterable[str]) -> Iterable[str]:
         return files
     copies = [f"{folder(key)}/{name}" for key in pinned for name in _lost(key, root, files)]
     return files + [copy for copy in copies if not os.path.basename(copy).startswith(".")]
+
+
+def is_superseded(agent: str, path: str) -> bool:
+    """Whether this is a copy whose original is back in its store."""
+    within = path.removeprefix(f"{paths.state('kept')}/")
+    return within != path and os.path.exists(f"{store(agent).root()}/{within.partition('/')[2]}")
 
 
 def _lost(session_id: str, root: str, files: list[str]) -> Iterator[str]:
@@ -102,11 +108,16 @@ def _to_restore(session_id: str) -> list[tuple[str, str]]:
     return [(f"{top}/{name}", f"{mark.store}/{name}") for name in lost]
 
 
-def discard(session_id: str) -> None:
+def unpin(session_id: str, place: marks.Mark) -> None:
+    """The copies go before the pin does, so that a crash leaves none that nothing accounts for."""
     from shutil import rmtree
 
-    with _locked("cannot delete the kept transcript"), suppress(FileNotFoundError):
-        rmtree(folder(session_id))
+    with _locked("cannot delete the kept transcript"):
+        # Marks that cannot be changed must not cost the copies.
+        marks.change(session_id, place)
+        with suppress(FileNotFoundError):
+            rmtree(folder(session_id))
+        marks.change(session_id, place, pinned=False)
 
 
 def _update(source: BufferedReader, copy: str) -> None:
@@ -132,9 +143,11 @@ def _starts_with(source: BufferedReader, copy: str, size: int) -> bool:
 
 
 def _write(source: BufferedReader, path: str) -> None:
-    temporary = f"{make_folder(os.path.dirname(path))}/.{os.urandom(8).hex()}.tmp"
+    # The lock is held, so one name will do, and what a crash left under it is written over.
+    temporary = f"{os.path.dirname(path)}/.orbit.tmp"
     try:
         with open(create_private(temporary), "wb") as target:
+            target.truncate(0)
             target.writelines(iter(lambda: source.read(CHUNK_BYTES), b""))
             target.flush()
             os.fsync(target.fileno())
