@@ -1,62 +1,56 @@
-"""The live pane: echo beside a plain `tmux attach`, a flood, a large paste, and 50 idle sessions.
+"""The live pane beside a plain `tmux attach`, 50 live sessions, and the verbs and keys that start,
+stop and restore them.
 
 The agent is a stand-in, so that the figures are orbit's own and fifty of them fit in memory.
 """
 
 import os
-import pty
 import select
 import shutil
 import statistics
 import subprocess
-import termios
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from benchmarks.measure import Figure, at_most, cpu_percent
-from lab import standin
+from benchmarks.measure import BARE_PYTHON, Figure, at_most, command, cpu_percent, race, versus
+from benchmarks.screen import Screen
+from lab import records, standin
 from lab.sandbox import ORBIT, Sandbox
 from lab.waiting import eventually
 
-SIZE = (50, 200)
-KEYS = 150
+TMUX = ("tmux", "-u", "-L", "orbit")
+KEYS = 120
+RUNS = 7
+FRAME = 16.7
+# What feels immediate, for a key that lays the screen out anew or runs another program.
+INSTANT = 100
 
 
-class Screen:
-    """A program on a pty, in front of one stand-in."""
+class Driven(Screen):
+    """A program in front of one stand-in."""
 
-    def __init__(self, sandbox: Sandbox, *command: str) -> None:
-        self.master, slave = pty.openpty()
-        termios.tcsetwinsize(slave, SIZE)
-        self.process = subprocess.Popen(
-            command, env=sandbox.env, preexec_fn=lambda: os.login_tty(slave), pass_fds=[slave]
-        )
-        os.close(slave)
-        self.typed = 0
-
-    def wait_for(self, text: str) -> None:
-        wanted, seen, deadline = text.encode(), b"", time.monotonic() + 30
-        while wanted not in seen:
-            assert time.monotonic() < deadline, f"{text} never appeared"
-            if select.select([self.master], [], [], 1)[0]:
-                seen = seen[-len(wanted) :] + os.read(self.master, 1 << 16)
+    typed = 0
 
     def drain(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while (left := deadline - time.monotonic()) > 0:
-            if select.select([self.master], [], [], left)[0]:
-                os.read(self.master, 1 << 16)
+            if select.select([self._outer], [], [], left)[0]:
+                os.read(self._outer, 1 << 16)
 
-    def send(self, data: bytes) -> float:
-        """Milliseconds until the stand-in's count of what it has got comes back."""
-        start, rest = time.perf_counter(), memoryview(data)
-        while rest:
-            rest = rest[os.write(self.master, rest[:4096]) :]
-        self.typed += len(data)
-        self.wait_for(standin.mark(self.typed))
+    def until(self, keys: str, text: str) -> float:
+        """Milliseconds from `keys` to `text`."""
+        start = time.perf_counter()
+        self.press(keys)
+        self.read_until(text, timeout=10)
         return 1000 * (time.perf_counter() - start)
+
+    def echo(self, keys: str) -> float:
+        """Milliseconds until the stand-in's count of what it has got comes back."""
+        self.typed += len(keys.encode())
+        return self.until(keys, standin.mark(self.typed))
 
     def used(self) -> float:
         """CPU seconds of the program and its children, the control client among them."""
@@ -68,48 +62,59 @@ def start(sandbox: Sandbox, *options: str) -> str:
     return sandbox.orbit("new", "claude", "--detach", "--", "--bare", *options).stdout.strip()
 
 
-def driving(sandbox: Sandbox) -> Screen:
-    dashboard = Screen(sandbox, ORBIT)
-    dashboard.wait_for("LIVE")
-    os.write(dashboard.master, b"\t")
-    dashboard.wait_for("send next key")
+def driving(sandbox: Sandbox) -> Driven:
+    dashboard = Driven(sandbox, ORBIT)
+    dashboard.read_until("got 0")
+    dashboard.until("\t", "send next key")
     dashboard.drain(1)
     return dashboard
 
 
-def echo_and_paste(sandbox: Sandbox) -> Iterator[Figure]:
+def medians(screen: Driven, *steps: Callable[[], float], rest: float = 0.1) -> list[float]:
+    """Each step's median time. They take turns, so each can undo the one before."""
+    times: list[list[float]] = [[] for _ in steps]
+    for _ in range(RUNS):
+        for step, taken in zip(steps, times, strict=True):
+            taken.append(step())
+            screen.drain(rest)
+    return [statistics.median(taken) for taken in times]
+
+
+def typing(sandbox: Sandbox) -> Iterator[Figure]:
     pane = sandbox.row(start(sandbox))["pane"]
     driven = start(sandbox)
-    dashboard = driving(sandbox)
-    plain = Screen(sandbox, "tmux", "-u", "-L", "orbit", "attach", "-t", pane)
-    plain.drain(1)
-    times: dict[Screen, list[float]] = {dashboard: [], plain: []}
-    for _ in range(KEYS):
-        for screen, taken in times.items():
-            taken.append(screen.send(b"a"))
-            screen.drain(0.03)
-    ours, theirs = (statistics.median(taken) for taken in times.values())
-    goal = "at most 5 ms slower"
-    yield Figure("Key to echo, median", ours, "ms", goal, ours <= theirs + 5, "tmux attach", theirs)
+    with driving(sandbox) as dashboard, Driven(sandbox, *TMUX, "attach", "-t", pane) as plain:
+        plain.drain(1)
+        times: dict[Driven, list[float]] = {dashboard: [], plain: []}
+        for _ in range(KEYS):
+            for screen, taken in times.items():
+                taken.append(screen.echo("a"))
+                screen.drain(0.03)
+        ours, theirs = map(statistics.median, times.values())
+        work, goal = "Key to echo, median", "at most 5 ms slower"
+        yield Figure(work, ours, "ms", goal, ours <= theirs + 5, "tmux attach", theirs)
+        yield at_most(
+            "A lone Esc to echo", *medians(dashboard, lambda: dashboard.echo("\x1b")), 30, "ms"
+        )
 
-    text = b"".join(b"%07d caf\xc3\xa9\t\r\n" % number for number in range(62_500))
-    paste = b"\x1b[200~" + text + b"\x1b[201~"
-    taken = dashboard.send(paste)
-    is_exact = (sandbox.home / f"{driven}.keys").read_bytes() == b"a" * KEYS + paste
-    yield Figure("A 1 MB paste", taken, "ms", "arrives byte for byte", is_exact)
+        text = "".join(f"{number:07} café\t\r\n" for number in range(62_500))
+        paste = f"\x1b[200~{text}\x1b[201~"
+        ours, theirs = dashboard.echo(paste), plain.echo(paste)
+        is_exact = (sandbox.home / f"{driven}.keys").read_bytes()[KEYS + RUNS :] == paste.encode()
+        yield Figure("A 1 MB paste", ours, "ms", "byte for byte", is_exact, "tmux attach", theirs)
 
 
 def flood(sandbox: Sandbox) -> Iterator[Figure]:
     start(sandbox, "--flood", "200000")
-    dashboard = driving(sandbox)
-    before, began, times = dashboard.used(), time.monotonic(), []
-    for number in range(70):
-        times.append(dashboard.send(b"a"))
-        # About seven keys a second, out of step with the frames.
-        dashboard.drain(0.1 + number % 7 / 100)
-    share = 100 * (dashboard.used() - before) / (time.monotonic() - began)
+    with driving(sandbox) as dashboard:
+        before, began, times = dashboard.used(), time.monotonic(), []
+        for number in range(60):
+            times.append(dashboard.echo("a"))
+            # About seven keys a second, out of step with the frames.
+            dashboard.drain(0.1 + number % 7 / 100)
+        share = 100 * (dashboard.used() - before) / (time.monotonic() - began)
     yield at_most("CPU while typing into a 200 kB/s flood", share, 20, "% of a core")
-    yield at_most("Key to echo in that flood, median", statistics.median(times), 16.7, "ms")
+    yield at_most("Key to echo in that flood, median", statistics.median(times), FRAME, "ms")
 
 
 def many_sessions(sandbox: Sandbox) -> Iterator[Figure]:
@@ -123,24 +128,135 @@ def many_sessions(sandbox: Sandbox) -> Iterator[Figure]:
         sandbox.orbit("--json", env={"PATH": f"{folder}:{sandbox.env['PATH']}"})
         return len(log.read_text())
 
-    start(sandbox)
+    def resume_one(number: int) -> None:
+        session = records.session(sandbox.home, f"Task {number}", sandbox.home)
+        sandbox.orbit("resume", session.stem, "--detach")
+
+    resume_one(0)
     with_one = calls_per_refresh()
-    for _ in range(49):
-        start(sandbox)
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(resume_one, range(1, 50)))
     eventually(lambda: [row["state"] for row in sandbox.rows()] == ["finished"] * 50)
     with_fifty = calls_per_refresh()
     work, goal = "tmux calls per refresh, 50 live sessions", "no more than with one"
     yield Figure(work, with_fifty, "calls", goal, with_fifty <= with_one, "one session", with_one)
 
-    dashboard = Screen(sandbox, ORBIT)
-    dashboard.wait_for("stand-in")
-    dashboard.drain(3)
-    share = cpu_percent([dashboard.process.pid], 16)
-    yield at_most("Idle dashboard, 50 live sessions", share, 1, "% of a core")
+    first, second, *_ = (row["id"] for row in sandbox.rows())
+    with Driven(sandbox, ORBIT) as dashboard:
+        dashboard.read_until("stand-in")
+        dashboard.drain(2)
+        share = cpu_percent([dashboard.process.pid], 16)
+        yield at_most("Idle dashboard, 50 live sessions", share, 1, "% of a core")
+        moves = (lambda: dashboard.until("j", second), lambda: dashboard.until("k", first))
+        taken = max(medians(dashboard, *moves, rest=0.3))
+        yield at_most("`j`, `k`: the next live session's screen", taken, FRAME, "ms")
+
+
+def keys(sandbox: Sandbox) -> Iterator[Figure]:
+    repo = changed_repository(sandbox)
+    sandbox.orbit("new", "claude", "--detach", "--dir", repo, "--", "--status=waiting")
+    eventually(lambda: sandbox.rows()[0]["state"] == "needs attention")
+    with Driven(sandbox, ORBIT) as dashboard:
+        dashboard.read_until("stand-in")
+        dashboard.drain(1)
+
+        def step(keys: str, text: str = "") -> Callable[[], float]:
+            return lambda: dashboard.until(keys, text) if text else dashboard.key(keys)
+
+        steps = {
+            "`tab`: focus the pane": step("\t", "send next key"),
+            "`ctrl+f`: full screen": step("\x06"),
+            "`ctrl+e`: a wider pane": step("\x05"),
+            "": step("\x05"),
+            "`ctrl+g`: back to the list": step("\x07", "attach"),
+            "`b`: focus the longest-blocked session": step("b", "send next key"),
+            " ": step("\x07"),
+            "`N`: the composer": step("N", "first prompt"),
+            "  ": step("\x03"),
+            "`x`: its question": step("x", "STOP IT?"),
+            "   ": step("n"),
+            "`c`: the diff of 100 files": step("c", "100 files"),
+            "`n` in the diff: the next file": step("n"),
+            "    ": step("q"),
+        }
+        for work, taken in zip(steps, medians(dashboard, *steps.values()), strict=True):
+            if work.strip():
+                yield at_most(work, taken, INSTANT, "ms")
+
+        # The first attach shows a hint.
+        dashboard.until("i", "to detach")
+        dashboard.until("\x0fd", "SESSIONS")
+        there, back = medians(dashboard, step("i", "line 99"), step("\x0fd", "SESSIONS"))
+        yield at_most("`⏎`, `i`: attach in this terminal", there, INSTANT, "ms")
+        yield at_most("Detach, back to the dashboard", back, INSTANT, "ms")
+        new, _, stop = medians(
+            dashboard, step("n", "send next key"), step("\x07"), step("x", "Stopped"), rest=0.3
+        )
+        yield at_most("`n`: a new session, ready and focused", new, 500, "ms")
+        yield at_most("`x`: a session, seen to have stopped", stop, 250, "ms")
+
+
+def changed_repository(sandbox: Sandbox) -> str:
+    """1,000 files, of which 100 have a changed line."""
+    repo = sandbox.project()
+    for number in range(1000):
+        (repo / f"{number}.txt").write_text("a line\n" * 100)
+    sandbox.run("sh", "-c", "git add . && git commit -qm Files", cwd=repo)
+    for number in range(100):
+        (repo / f"{number}.txt").write_text("a line\n" * 99 + "changed\n")
+    return str(repo)
+
+
+def verbs(sandbox: Sandbox) -> Iterator[Figure]:
+    """Plain tmux does a small part of this work, so each verb's floor is given as well."""
+    repo = changed_repository(sandbox)
+    session, *others = (records.session(sandbox.home, "Work", repo).stem for _ in range(10))
+    start(sandbox)
+
+    def orbit(*words: str) -> Callable[[], object]:
+        return command(sandbox, ORBIT, *words)
+
+    def start_by_hand() -> None:
+        agent = " ".join(standin.command("--session-id", "by-hand"))
+        log = sandbox.home / "by-hand.keys"
+        command(sandbox, *TMUX, "new-session", "-d", "-s", "by-hand", "bash", "-lic", agent)()
+        eventually(log.exists, interval=0.002)
+        log.unlink()
+
+    resume = orbit("resume", session, "--detach")
+    python, by_hand, kill_pane, new, resumed, found, killed, diff, git_diff = race(
+        command(sandbox, *BARE_PYTHON),
+        start_by_hand,
+        command(sandbox, *TMUX, "kill-pane", "-t", "by-hand"),
+        orbit("new", "claude", "--detach"),
+        resume,
+        resume,
+        orbit("kill", session),
+        orbit("diff", session),
+        command(sandbox, "git", "-C", repo, "diff", "HEAD"),
+        runs=RUNS,
+    )
+    shell = "tmux new-session, through a login shell"
+    yield versus("`orbit new --detach`, until ready", new, shell, by_hand, 2)
+    yield versus("`orbit resume --detach`, until ready", resumed, shell, by_hand, 2)
+    yield versus("`orbit resume --detach`, already running", found, "python -c pass", python, 0.2)
+    yield versus("`orbit kill`, until seen to be gone", killed, "tmux kill-pane", kill_pane, 2)
+    yield versus("`orbit diff`, 100 of 1,000 files", diff, "git diff", git_diff, 2)
+
+    for each in (session, *others):
+        orbit("resume", each, "--detach")()
+
+    def crash() -> None:
+        subprocess.run([*TMUX, "kill-server"], env=sandbox.env, check=True)
+        eventually(lambda: not any(row["running"] for row in sandbox.rows()))
+
+    (restored,) = race(orbit("restore"), runs=3, before=crash)
+    assert sum(row["running"] for row in sandbox.rows()) == 10
+    yield versus("`orbit restore`, 10 sessions", restored, "10 of `orbit resume`", 10 * resumed, 1)
 
 
 def run() -> Iterator[Figure]:
-    for measure in (echo_and_paste, flood, many_sessions):
+    for measure in (typing, flood, many_sessions, keys, verbs):
         with Sandbox() as sandbox:
             sandbox.write_config(standin.config())
             yield from measure(sandbox)

@@ -11,18 +11,16 @@ import contextlib
 import os
 import signal
 import subprocess
-import sys
 import termios
 import time
 from typing import Any
 
-from orbit.actions import shells
+from orbit.actions import claim, shells
 from orbit.errors import OrbitError
 from orbit.processes import HAS_PROC, find
 from orbit.records import launches
 from orbit.tmux import handoff, keyboard, panes
 
-CLEAR = b"\x1b[H\x1b[2J\x1b[3J"
 LOOK_EVERY = 0.25
 RETYPE_AFTER = 3.0
 
@@ -50,33 +48,11 @@ def main(path: str) -> None:
     handoff.execute([shell, "-l"])
 
 
-def claim(path: str, shell: str, tty: str) -> None:
-    """Print the lines that start the agent, unless they have been printed before."""
-    try:
-        parcel = handoff.read(path)
-        os.unlink(path)
-    except FileNotFoundError:
-        return
-    terminal = os.open(tty, os.O_RDWR | os.O_NOCTTY)
-    # Nothing that was typed at the shell may become the agent's first prompt.
-    signal.signal(signal.SIGTTOU, signal.SIG_IGN)
-    termios.tcflush(terminal, termios.TCIFLUSH)
-    os.write(terminal, CLEAR)
-    variables = shells.overrides(parcel["environment"], os.environ)
-    lines = shells.script(shell, parcel["argv"], parcel["cwd"], variables, tty)
-    sys.stdout.buffer.write(os.fsencode(lines))
-
-
-def _claim_line(shell: str, path: str) -> str:
-    call = handoff.python_call(__name__, "claim", path, shell, os.ttyname(0))
-    return shells.evaluate(shell, call)
-
-
 def _through_shell(shell: str, path: str) -> int:
     name = shells.name_of(shell)
     if name not in shells.KNOWN:
         return 0
-    child = subprocess.Popen(shells.login_argv(shell, _claim_line(name, path)))
+    child = subprocess.Popen(shells.login_argv(shell, claim.line_for(name, path)))
     next_look = time.monotonic() + LOOK_EVERY
     while child.poll() is None and os.path.exists(path):
         time.sleep(0.01)
@@ -85,7 +61,7 @@ def _through_shell(shell: str, path: str) -> int:
             other = _other_shell(path)
             if other:
                 with contextlib.suppress(OrbitError):
-                    keyboard.paste(os.environ["TMUX_PANE"], f" {_claim_line(other, path)}")
+                    keyboard.paste(os.environ["TMUX_PANE"], f" {claim.line_for(other, path)}")
                     keyboard.press(os.environ["TMUX_PANE"], "Enter")
             next_look = time.monotonic() + (RETYPE_AFTER if other else LOOK_EVERY)
     if not os.path.exists(path):
@@ -113,7 +89,7 @@ def _arguments_of(pid: int) -> list[str]:
 
 
 def _directly(parcel: dict[str, Any]) -> int:
-    os.write(1, CLEAR)
+    os.write(1, claim.CLEAR)
     _report(f"agent {time.time():.1f}")
     try:
         return subprocess.run(parcel["argv"], cwd=parcel["cwd"]).returncode

@@ -14,9 +14,9 @@ from orbit.text import one_line
 from orbit.tmux import keyboard, panes
 
 # The pause between looks grows from the first of these to the second.
-QUICKEST, SLOWEST = 0.02, 0.1
+QUICKEST, SLOWEST = 0.01, 0.1
 # What is left out says nothing of whether an agent is ready.
-_NOT_NEEDED = ("unread", "collisions", "hosts")
+_NOT_NEEDED = ("unread", "collisions")
 
 
 def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | None:
@@ -28,20 +28,25 @@ def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | Non
     began = time.monotonic()
     with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
         while (waited := time.monotonic() - began) < timeout:
-            found = panes.find_pane(pane)
-            if found is None:
-                raise OrbitError("the agent's pane closed before it was ready; start it again")
-            phase = Phase.parse(found.tags["phase"])
-            if phase.name == "exit":
-                raise OrbitError(why_it_exited(pane, found.tags["agent"], int(phase.number)))
-            if found.tags["agent"] in AGENTS:
-                row = next((r for r in monitor.snapshot().sessions if r.status.pane == pane), None)
-                if row and not row.status.preparing and row.status.state is not State.SHELL:
-                    return row
-            elif phase.name != "shell" and time.time() > phase.number + config.spawn_delay:
-                return None
+            row = next((r for r in monitor.snapshot().sessions if r.status.pane == pane), None)
+            if row is None or row.status.state is State.SHELL:
+                if _is_ready_with_no_row(pane, config):
+                    return None
+            elif not row.status.preparing:
+                return row
             time.sleep(min(QUICKEST + waited / 20, SLOWEST))
     raise OrbitError(f"the agent was not ready after {timeout:g} s; it is still starting in orbit")
+
+
+def _is_ready_with_no_row(pane: str, config: Config) -> bool:
+    found = panes.find_pane(pane)
+    if found is None:
+        raise OrbitError("the agent's pane closed before it was ready; start it again")
+    phase, agent = Phase.parse(found.tags["phase"]), found.tags["agent"]
+    if phase.name == "exit":
+        raise OrbitError(why_it_exited(pane, agent, int(phase.number)))
+    has_had_time = phase.name != "shell" and time.time() > phase.number + config.spawn_delay
+    return agent not in AGENTS and has_had_time
 
 
 def why_it_exited(pane: str, agent: str, code: int) -> str:

@@ -11,7 +11,7 @@ from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
 from orbit.records import dispatches, kept, launches
-from orbit.tmux import panes, server
+from orbit.tmux import panes
 
 
 class LiveElsewhere(OrbitError):
@@ -72,7 +72,6 @@ def require_local(session: Session) -> None:
     if session.host:
         remedy = "attach to it from the dashboard, or run `orbit resume` there"
         raise OrbitError(f"the session is on {session.host}; {remedy}")
-    server.require()
 
 
 def _start_again(session: Session, cwd: str, config: Config, size: tuple[int, int] | None) -> str:

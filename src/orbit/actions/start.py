@@ -52,7 +52,6 @@ def start(
     """
     cwd = existing_directory(cwd)
     _check_words(prompt, args)
-    server.require()
     launch_id = launches.new_id()
     if agent is None:
         invocation = Invocation([*args, *([prompt] if prompt else [])], None)

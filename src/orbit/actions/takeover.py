@@ -12,6 +12,7 @@ from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
 from orbit.sessions.monitor import take_snapshot
+from orbit.tmux import server
 from orbit.tmux.handoff import UNDO_MODES
 
 EXIT_PATIENCE = 15.0
@@ -35,6 +36,8 @@ def wait_until_idle(
 def take_over(session: Session, config: Config, size: tuple[int, int] | None = None) -> str:
     """End the process that has an idle session open elsewhere, and resume it in a pane."""
     require_local(session)
+    # Nothing is ended there that cannot be started here.
+    server.require()
     session = current(session, config)
     status = session.status
     if status.pid and not status.pane and not status.background:

@@ -25,10 +25,8 @@ def size_to_start_at(arguments: Namespace) -> tuple[int, int] | None:
 
 
 def show_when_ready(pane: str, config: Config, arguments: Namespace, is_new: bool) -> int:
-    from orbit.actions.place import place
     from orbit.actions.ready import wait_ready
     from orbit.sessions.wire import to_json
-    from orbit.tmux import clients
 
     row = wait_ready(pane, config)
     assert row
@@ -39,6 +37,9 @@ def show_when_ready(pane: str, config: Config, arguments: Namespace, is_new: boo
         if row.status.reason == "dialog":
             warn(f"it waits for you ({row.status.waiting_for}); run `orbit resume {row.id}`")
     else:
+        from orbit.actions.place import place
+        from orbit.tmux import clients
+
         # A session that was asked for in this terminal opens in it.
         placed = place(pane, "inline" if is_new else config.attach, config)
         if placed.note:

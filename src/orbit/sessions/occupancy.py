@@ -100,7 +100,7 @@ class Join:
             if not row.status.running and (sighting or not phase.is_starting or _moved(row, phase)):
                 unsignalled = Signal(row.id, pane.pid, launches.started_at(launch), "")
                 row = self._by_sighting(look, row, sighting, unsignalled)
-        elif launcher(agent).STATE_IN_TITLE:
+        elif launcher(agent).STATE_IN_TITLE and not row.status.preparing:
             row = self._by_title(look, row, sighting, inside)
         elif sighting and sighting.waiting_for and row.status.reason == sighting.reason:
             # The hook names the very call. The transcript only lists those that are open.

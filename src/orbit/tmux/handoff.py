@@ -17,8 +17,11 @@ from orbit.tmux import server
 
 # These describe the terminal, which is now the pane.
 OF_THE_PANE = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "PWD")
-# These describe the terminal or the shell that orbit was started from.
-LEFT_BEHIND = ("COLUMNS", "LINES", "GPG_TTY", "SSH_TTY", "STY", "WINDOW", "OLDPWD", "SHLVL", "_")
+# These describe the terminal, the shell or the dispatch that orbit was started from.
+LEFT_BEHIND = (
+    *("COLUMNS", "LINES", "GPG_TTY", "SSH_TTY", "STY", "WINDOW", "OLDPWD", "SHLVL", "_"),
+    "ORBIT_DISPATCH",
+)
 # What an agent that was killed leaves on: the other screen, extended keys, mouse, focus and paste
 # reports, no cursor. Leaving the other screen moves the cursor unless it has been entered.
 UNDO_MODES = (

@@ -1,7 +1,9 @@
 """Facts about the server's panes, all read in one call, and the tags that orbit keeps on them."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from orbit.aside import aside
 from orbit.tmux import server
 
 # Stored as the pane options `@orbit_NAME`. A pane also shows those set on its tmux session.
@@ -45,12 +47,24 @@ class Pane(NamedTuple):
     tags: dict[str, str]
 
 
+_LIST = ("list-panes", "-a", "-F", FORMAT)
+_ahead: list[Callable[[], str | None]] = []
+
+
+def list_ahead(timeout: float) -> None:
+    """Have the next `list_panes` answered on another core meanwhile. See `aside` for when."""
+    if server.may_be_running():
+        _ahead.append(aside(lambda: server.run(*_LIST, timeout=timeout)))
+
+
 def list_panes(timeout: float = server.PATIENCE) -> list[Pane]:
     """Every pane. With no server there are none, and tmux is not run."""
+    if _ahead and (listing := _ahead.pop()()):
+        return parse(listing)
     if not server.may_be_running():
         return []
     try:
-        return parse(server.run("list-panes", "-a", "-F", FORMAT, timeout=timeout))
+        return parse(server.run(*_LIST, timeout=timeout))
     except server.NoServer:
         return []
     except server.TmuxError as error:

@@ -130,7 +130,8 @@ def run_all(
 
 def run_starting(commands: Sequence[Command], environment: Mapping[str, str] | None = None) -> str:
     """Like `run_all`, for commands that create a session and so may start the server."""
-    require()
+    if not may_be_running():
+        require()
     configs = [os.path.join(os.path.dirname(__file__), "tmux.conf"), paths.config("tmux.conf")]
     client = [*CLIENT, *(word for path in configs if os.path.isfile(path) for word in ("-f", path))]
     try:

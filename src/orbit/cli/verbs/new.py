@@ -20,10 +20,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from contextlib import nullcontext
+    from contextlib import AbstractContextManager, nullcontext
 
     from orbit.actions.start import existing_directory, start
-    from orbit.actions.worktree import fresh_worktree
     from orbit.cli.output import warn_all
     from orbit.config.load import load_config
 
@@ -31,9 +30,11 @@ def run(arguments: Namespace) -> int:
     warn_all(warnings)
     size = opening.size_to_start_at(arguments)
     directory, prompt = existing_directory(arguments.dir), arguments.prompt
-    place = (
-        fresh_worktree(directory, prompt or "") if arguments.worktree else nullcontext(directory)
-    )
+    place: AbstractContextManager[str] = nullcontext(directory)
+    if arguments.worktree:
+        from orbit.actions.worktree import fresh_worktree
+
+        place = fresh_worktree(directory, prompt or "")
     with place as cwd:
         pane, _ = start(arguments.agent, cwd, config, prompt=prompt, args=arguments.args, size=size)
     return opening.show_when_ready(pane, config, arguments, is_new=True)

@@ -171,6 +171,7 @@ class Mirror:
         self._outdated.set()
 
     def _refresh_now(self) -> None:
+        self._pause = SHORTEST
         self._outdated.set()
         self._hurry.set()
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
@@ -10,11 +11,10 @@ from textual.containers import Vertical
 from textual.content import Content
 
 from orbit.actions.start import existing_directory
-from orbit.actions.worktree import fresh_worktree
 from orbit.agents import AGENTS
 from orbit.errors import OrbitError
 from orbit.ui.sessions.side import NARROW, SHORT
-from orbit.ui.widgets.composer import FIELDS, Composer, Field, Form
+from orbit.ui.widgets.composer import FIELDS, Composer, ComposerView, Field, Form
 
 if TYPE_CHECKING:
     from orbit.ui.sessions.app import Dashboard
@@ -39,6 +39,14 @@ def starting_form(dashboard: "Dashboard") -> Form:
     return Form(agent, session.cwd if session and is_usable else ".")
 
 
+@cache
+def _panel_of(dashboard: "Dashboard") -> tuple[Vertical, ComposerView]:
+    view = ComposerView()
+    panel = Vertical(view, classes="panel lit")
+    dashboard.query_one("#body").mount(panel)
+    return panel, view
+
+
 def open_composer(
     dashboard: "Dashboard",
     title: str,
@@ -59,8 +67,8 @@ def open_composer(
     """
     directories = dict.fromkeys(row.cwd for row in dashboard.snapshot.sessions if not row.host)
     known = list(filter(os.path.isdir, islice(directories, KNOWN_DIRECTORIES)))
-    composer = Composer(form, label, fields, known, agents)
-    panel = Vertical(composer, classes="panel lit")
+    panel, view = _panel_of(dashboard)
+    composer = view.composer = Composer(form, label, fields, known, agents)
     panel.border_title = Content(title.upper())
     is_working = False
 
@@ -74,8 +82,8 @@ def open_composer(
             composer.hint, composer.error = str(problem), error
         moves = [("tab", "next field")] if len(fields) > 1 else []
         dashboard.show_hints([("⏎", "start"), ("esc", "cancel"), *moves, _HINTS[composer.field]])
-        if composer.is_mounted:
-            composer.redraw()
+        if view.is_mounted:
+            view.redraw()
 
     def prepare_and_work(form: Form) -> T:
         if "directory" not in fields:
@@ -85,6 +93,8 @@ def open_composer(
         directory = existing_directory(form.directory)
         if not form.worktree:
             return work(form._replace(directory=directory))
+        from orbit.actions.worktree import fresh_worktree
+
         with fresh_worktree(directory, form.text) as inside:
             return work(form._replace(directory=inside))
 
@@ -116,7 +126,6 @@ def open_composer(
 
     def close() -> None:
         panel.display = False
-        panel.remove()
         dashboard.side.styles.clear_rule("display")
         dashboard.sessions_panel.display = dashboard.header.display = True
         dashboard.sessions_panel.add_class("lit")
@@ -128,6 +137,6 @@ def open_composer(
     dashboard.sessions_panel.display = dashboard.size.width >= NARROW
     dashboard.header.display = dashboard.size.height >= SHORT
     dashboard.sessions_panel.remove_class("lit")
-    dashboard.query_one("#body").mount(panel)
+    panel.display = True
     dashboard.grab = take
     refresh()

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
+from rich.console import Console
 from rich.style import Style
 from rich.text import Text
 from textual import events
@@ -34,9 +35,17 @@ class Form(NamedTuple):
     worktree: bool = False
 
 
-class Composer(LinesWidget):
-    DEFAULT_CSS = "Composer { height: 1fr; }"
+class ComposerView(LinesWidget):
+    """Shows one composer after another: mounting a widget for each would take several frames."""
 
+    DEFAULT_CSS = "ComposerView { height: 1fr; }"
+    composer: "Composer | None" = None
+
+    def draw(self, width: int, height: int) -> list[Strip]:
+        return self.composer.draw(self.app.console, width, height) if self.composer else []
+
+
+class Composer:
     def __init__(
         self,
         form: Form,
@@ -45,7 +54,6 @@ class Composer(LinesWidget):
         known: Sequence[str],
         agents: Sequence[str],
     ) -> None:
-        super().__init__()
         self.hint = self.error = ""
         self.field = fields[0]
         self._fields, self._label, self._agents = fields, label, agents
@@ -87,14 +95,14 @@ class Composer(LinesWidget):
     def _suggestions(self) -> list[str]:
         return [each for each in self._known if self._narrowing.casefold() in each.casefold()]
 
-    def draw(self, width: int, height: int) -> list[Strip]:
-        strips = self._all_lines(width, height)
+    def draw(self, console: Console, width: int, height: int) -> list[Strip]:
+        strips = self._all_lines(console, width, height)
         # Where they do not all fit, the line that is being edited must be among those that do.
         edited = next((y for y, strip in enumerate(strips) if strip.text.startswith(" ▸")), 0)
         edited += self.field in ("text", "directory")
         return strips[max(0, edited + 1 - height) :]
 
-    def _all_lines(self, width: int, height: int) -> list[Strip]:
+    def _all_lines(self, console: Console, width: int, height: int) -> list[Strip]:
         below: list[Strip] = []
         if "directory" in self._fields:
             below += [self._heading("directory", "directory", width)]
@@ -110,7 +118,7 @@ class Composer(LinesWidget):
             choices = [_choice("fresh, on a new branch", self._worktree, "■□")]
             below += [self._heading("worktree", "worktree", width, choices)]
         note = Text(one_line(self.error or self.hint), theme.ERROR if self.error else theme.MUTED)
-        below += [line([], width), *wrapped(self.app.console, note, width, indent=1)]
+        below += [line([], width), *wrapped(console, note, width, indent=1)]
         if "text" not in self._fields:
             return below
         text = self._editor(self._text, "text", width, max(1, height - len(below) - 2))
