@@ -49,6 +49,10 @@ def test_keys_typed_ahead_act_on_the_result(sandbox):
 
     assert "Newest work" not in dashboard.wait_for("match 1 of 1")
 
+    dashboard.type("qvquqf\x15newest\rv")
+
+    assert "wanted" not in dashboard.wait_for("“newest”: match 1 of 1")
+
 
 def test_the_reader_renders_folds_and_steps_through_matches(sandbox):
     filler = [reply(f"Paragraph {n}.") for n in range(60)]
@@ -107,6 +111,9 @@ def test_the_reader_takes_one_enormous_message_and_reloads(sandbox):
     append(path, prompt("Added since"))
     dashboard.press("r")
     dashboard.wait_for("Added since")
+    path.unlink()
+    dashboard.type("rn]\t\rzGq")
+    dashboard.wait_for("No sessions yet")
 
 
 def test_copy_keys_hand_the_text_to_a_clipboard_tool_or_else_to_the_terminal(sandbox):

@@ -138,18 +138,27 @@ def test_the_dashboard_charts_usage_and_shows_context_and_quota(sandbox):
     rollout.write_text(
         "".join(json.dumps({"timestamp": stamp, "type": k, "payload": p}) + "\n" for k, p in lines)
     )
-    dashboard = sandbox.dashboard(size=(180, 36))
+    # No clock gave these, and in UTC they fall outside the calendar.
+    for at in ("0001-01-01T00:00:00+23:00", "9999-12-31T23:59:59-23:00"):
+        record = json.loads(response("m", NOON, "/work/odd", input_tokens=1)) | {"timestamp": at}
+        save(sandbox.home, json.dumps(record).encode() + b"\n", prompt("on", "/work/odd", NOON))
+    dashboard = sandbox.dashboard(size=(180, 36), env={"TZ": "UTC"})
     dashboard.wait_for("context 50% of 200k")
     dashboard.press("j")
     # The five-hour limit has started afresh since.
     dashboard.wait_for("quota 40% of 7d")
 
     dashboard.press("u")
-    screen = dashboard.wait_for("LAST 30 DAYS", "100k tokens · $0.30", "100k │", "/work/recent")
+    screen = dashboard.wait_for("LAST 30 DAYS", "100k tokens · $0.30", "100k ┤", "/work/recent")
     assert "/work/older" not in screen
     dashboard.press("Right", "Tab")
-    dashboard.wait_for("LAST 90 DAYS", "120k tokens", "cost per day", "$0.30 │", "/work/older")
-    dashboard.resize(20, 6)
+    dashboard.wait_for("LAST 90 DAYS", "120k tokens", "cost per day", "$0.30 ┤", "/work/older")
+    dashboard.resize(80, 20)
+    dashboard.press("Right")
+    assert "9999" not in dashboard.wait_for("ALL TIME", "more lines")
+    dashboard.press("G")
+    assert "more line" not in dashboard.wait_for("by day", "9999-01-01", "1970-01-01")
+    dashboard.resize(20, 5)
     dashboard.press("Right", "Escape")
     dashboard.resize(100, 30)
     dashboard.wait_for("SESSIONS")

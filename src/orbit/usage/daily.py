@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 # Raise this when what is stored changes.
 VERSION = 1
 BATCH = 500
+# The start of the year 9999.
+LATEST = 253_370_764_800
 
 _SCHEMA = "CREATE TABLE IF NOT EXISTS usage (revision INTEGER PRIMARY KEY, basis TEXT, lines TEXT)"
 
@@ -85,9 +87,8 @@ def _lines(
 
     groups: dict[tuple[str, str], list[Response]] = {}
     for response in responses:
-        groups.setdefault((day_of(moment(response.at) or modified), response.model), []).append(
-            response
-        )
+        day = day_of(moment(response.at) or modified)
+        groups.setdefault((day, response.model), []).append(response)
     lines = [_line(day, model, group, tariffs[model]) for (day, model), group in groups.items()]
     # An agent's database may know of rewound turns, but not when they were or with what model.
     rest = (tokens or 0) - sum(line.tokens for line in lines)
@@ -106,5 +107,6 @@ def _line(day: str, model: str, group: "list[Response]", tariff: prices.Tariff |
 
 
 def day_of(seconds: float) -> str:
-    year, month, day, *_ = time.localtime(seconds)
+    """A time that no clock could have given is taken as the nearest that one could."""
+    year, month, day, *_ = time.localtime(min(max(0, seconds), LATEST))
     return f"{year:04}-{month:02}-{day:02}"

@@ -29,7 +29,7 @@ class Report(NamedTuple):
     groups: dict[Grouping, dict[str, Totals]]
 
 
-def report(
+def add_up(
     sessions: Iterable[Session], lines: Mapping[str, Sequence[Line]], since: float | None = None
 ) -> Report:
     """`since` counts from the start of its day."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from orbit.cli.filters import add_filter_options, filter_from
 from orbit.cli.output import print_json, warn_all
 from orbit.text import count
-from orbit.usage.report import GROUPINGS, Grouping, Report, bar, dollars, footnote, label, report
+from orbit.usage.report import GROUPINGS, Grouping, Report, add_up, bar, dollars, footnote, label
 
 # How many rows each table has when all four are printed.
 BRIEF_ROWS = 10
@@ -22,17 +22,21 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from orbit.config.load import load_config
-    from orbit.sessions.monitor import Monitor
+    from orbit.sessions.report import report
     from orbit.usage.daily import lines_by_session
 
     config, warnings = load_config()
-    with Monitor(config, without=("hosts",)) as monitor:
-        snapshot = monitor.snapshot()
-        lines = monitor.query(lambda _: lines_by_session(monitor.catalogue.database))
+    snapshot, lines = report(
+        config,
+        lambda monitor, snapshot: (
+            snapshot,
+            monitor.query(lambda _: lines_by_session(monitor.catalogue.database)),
+        ),
+    )
     warn_all([*warnings, *snapshot.warnings])
     # Days are what `--since` selects here, not sessions.
     sessions = filter_from(arguments)._replace(since=None).apply(snapshot.sessions)
-    usage = report(sessions, lines, arguments.since)
+    usage = add_up(sessions, lines, arguments.since)
     groupings = (arguments.by,) if arguments.by else GROUPINGS
     if arguments.json:
         tables = {
@@ -59,4 +63,5 @@ def _table(usage: Report, by: Grouping, brief: bool) -> Iterator[str]:
         chart = bar(row.tokens / most, BAR_CELLS).ljust(BAR_CELLS)
         yield f"{figures} {dollars(row):>11}  {chart}  {label(by, name, NAME_CHARS)}"
     if len(rows) < len(every):
-        yield f"and {len(every) - len(rows):,} more: orbit usage --by {by}"
+        rest = f"{len(every) - len(rows):,} {'earlier' if by == 'day' else 'more'}"
+        yield f"and {rest}: orbit usage --by {by}"

@@ -5,10 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from textual import events
-from textual.app import ComposeResult
-from textual.containers import Container
 from textual.content import Content
-from textual.screen import ModalScreen
 
 from orbit import agents
 from orbit.errors import OrbitError
@@ -19,7 +16,7 @@ from orbit.sessions.search.query import Query
 from orbit.text import one_line
 from orbit.ui.reader.pager import Pager
 from orbit.ui.sessions.copying import COPIES, copy
-from orbit.ui.sessions.footer import Footer
+from orbit.ui.sessions.overlay import Overlay
 from orbit.ui.sessions.rows import title_of
 from orbit.ui.widgets.prompt import Prompt
 
@@ -27,7 +24,6 @@ if TYPE_CHECKING:
     from orbit.ui.sessions.app import Dashboard
 
 FOLLOW_SECONDS = 0.03
-WHEEL_LINES = 3
 
 # The reader's own keys. Any other means what it does in the list.
 KEYS = {
@@ -44,35 +40,25 @@ KEYS = {
 }
 
 
-class Reader(ModalScreen[None], inherit_bindings=False):
-    DEFAULT_CSS = "Reader { background: ansi_default; }"
-
+class Reader(Overlay):
     def __init__(
         self, dashboard: "Dashboard", session: Session, query: Query | None, tools: bool
     ) -> None:
-        super().__init__()
-        self._dashboard, self._session, self._tools = dashboard, session, tools
-        self._pager = Pager(self._read(), agents.named(session.agent).colour)
-        self._panel = Container(self._pager, classes="panel lit")
-        self._panel.border_title = Content(one_line(title_of(session), 100))
-        self._footer = Footer()
+        self._pager = Pager(_pages(dashboard, session), agents.named(session.agent).colour)
+        super().__init__(dashboard, self._pager)
+        self._session, self._tools = session, tools
+        self.panel.border_title = Content(one_line(title_of(session), 100))
         label = dashboard.keymap.label
-        self._footer.hints = [
+        self.footer.hints = [
             *((label("filter"), "find"), ("n N", "match"), ("[ ]", "prompt"), ("tab", "call")),
             *(("⏎", "unfold"), ("z", "all"), (label("last"), "end"), (label("refresh"), "reload")),
             (" ".join(map(label, COPIES)), "copy"),
         ]
-        self._footer.fixed_hints = [(label("back"), "close")]
         # Where to go once the background work gets there: the first match from this block on.
         self._seeking: int | None = None
         self._at_end = self._following = False
         self._actions = self._make_actions()
         self._search(query, start=0)
-
-    def _read(self) -> Pages:
-        nothing = Sources(self._session.agent, ())
-        peek = self._dashboard.monitor.peek
-        return Pages(peek(lambda db: sources_of(db, self._session), nothing))
 
     def _make_actions(self) -> dict[str, Callable[[], object]]:
         pager = self._pager
@@ -94,12 +80,8 @@ class Reader(ModalScreen[None], inherit_bindings=False):
             "search_tools": self._toggle_tools,
             "refresh": self._reload,
             **dict.fromkeys(("filter", "search"), self._ask),
-            **dict.fromkeys(("back", "quit", "read"), self._leave),
+            **dict.fromkeys(("back", "quit", "read"), self.close),
         }
-
-    def compose(self) -> ComposeResult:
-        yield self._panel
-        yield self._footer
 
     def on_mount(self) -> None:
         self._update()
@@ -107,49 +89,37 @@ class Reader(ModalScreen[None], inherit_bindings=False):
     def on_resize(self) -> None:
         self.call_after_refresh(self._update)
 
-    def on_unmount(self) -> None:
+    def close(self) -> None:
         self._search(None, start=0)
         self._pager.pages.close()
+        super().close()
 
-    def on_key(self, event: events.Key) -> None:
-        event.stop()
-        event.prevent_default()
-        prompt = self._footer.prompt
-        if prompt and event.key in ("enter", "escape", "ctrl+c"):
-            self._footer.prompt = None
+    def take(self, event: events.Key | events.Paste) -> None:
+        prompt = self.footer.prompt
+        if prompt and prompt.edit(event):
+            pass
+        elif isinstance(event, events.Paste):
+            return
+        elif prompt and event.key in ("enter", "escape", "ctrl+c"):
+            self.footer.prompt = None
             if event.key != "enter":
                 prompt.on_cancel()
-        elif not (prompt and prompt.edit(event)):
+        else:
             own = KEYS.get(event.key) or KEYS.get(event.character or "")
-            self._act(own or self._dashboard.keymap.action_for(event.key, event.character))
+            self._act(own or self.dashboard.keymap.action_for(event.key, event.character))
         self._update()
 
-    def on_paste(self, event: events.Paste) -> None:
-        if self._footer.prompt:
-            self._footer.prompt.edit(event)
-            self._update()
-
-    def on_mouse_scroll_down(self) -> None:
-        self._wheel("down")
-
-    def on_mouse_scroll_up(self) -> None:
-        self._wheel("up")
-
-    def _wheel(self, action: str) -> None:
-        for _ in range(WHEEL_LINES):
-            self._act(action)
+    def scroll_lines(self, count: int) -> None:
+        self._at_end, self._seeking = False, None
+        self._pager.scroll_lines(count)
         self._update()
 
     def _act(self, action: str | None) -> None:
         if action in COPIES:
-            copy(self._dashboard, action, self._session, self._footer)
+            copy(self.dashboard, action, self._session, self.footer)
         elif action in self._actions:
             self._at_end, self._seeking = False, None
             self._actions[action]()
-
-    def _leave(self) -> None:
-        if self.is_active:
-            self.dismiss()
 
     def _go_to_end(self) -> None:
         self._at_end = True
@@ -157,7 +127,7 @@ class Reader(ModalScreen[None], inherit_bindings=False):
     def _reload(self) -> None:
         matches = self._pager.matches
         self._pager.pages.close()
-        self._pager.load(self._read())
+        self._pager.load(_pages(self.dashboard, self._session))
         self._search(matches.query if matches else None, start=None)
         self._go_to_end()
 
@@ -170,14 +140,14 @@ class Reader(ModalScreen[None], inherit_bindings=False):
             except OrbitError:
                 self._search(None, start)
 
-        hints = [(self._dashboard.keymap.label("search_tools"), "tool output too, or not")]
-        self._footer.prompt = Prompt("find", "", typed, on_cancel=lambda: typed(""), hints=hints)
+        hints = [(self.dashboard.keymap.label("search_tools"), "tool output too, or not")]
+        self.footer.prompt = Prompt("find", "", typed, on_cancel=lambda: typed(""), hints=hints)
 
     def _toggle_tools(self) -> None:
         self._tools = not self._tools
         if matches := self._pager.matches:
             self._search(matches.query, self._pager.top[0])
-        elif not self._footer.prompt:
+        elif not self.footer.prompt:
             self._ask()
 
     def _search(self, query: Query | None, start: int | None) -> None:
@@ -201,6 +171,8 @@ class Reader(ModalScreen[None], inherit_bindings=False):
 
     def _update(self) -> None:
         """Show how things stand, and do so again shortly if they are still changing."""
+        if self not in self.dashboard.screen_stack:
+            return
         pager, pages, matches = self._pager, self._pager.pages, self._pager.matches
         settled = pages.complete.is_set() and (not matches or matches.complete)
         if self._at_end:
@@ -211,12 +183,12 @@ class Reader(ModalScreen[None], inherit_bindings=False):
                 self._seeking = None
                 pager.go_to_match(first % len(matches.blocks))
         pager.redraw()
-        self._panel.border_subtitle = Content(" · ".join(self._position(settled)))
-        self._footer.warnings = [pages.problem] if pages.problem else []
-        self._footer.redraw()
+        self.panel.border_subtitle = Content(" · ".join(self._position(settled)))
+        self.footer.warnings = [pages.problem] if pages.problem else []
+        self.footer.redraw()
         if not (settled or self._following):
             self._following = True
-            self.set_timer(FOLLOW_SECONDS, self._follow)
+            self.dashboard.set_timer(FOLLOW_SECONDS, self._follow)
 
     def _follow(self) -> None:
         self._following = False
@@ -236,3 +208,8 @@ class Reader(ModalScreen[None], inherit_bindings=False):
                 found = f"match {pager.match + 1:,} of {count:,}"
             parts.insert(0, f"“{one_line(matches.query.text, 20)}”{place}: {found}{more}")
         return parts
+
+
+def _pages(dashboard: "Dashboard", session: Session) -> Pages:
+    nothing = Sources(session.agent, ())
+    return Pages(dashboard.monitor.peek(lambda db: sources_of(db, session), nothing))

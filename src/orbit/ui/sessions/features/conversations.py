@@ -21,7 +21,7 @@ def install(dashboard: "Dashboard") -> None:
         if not session.path:
             raise OrbitError("this session has no conversation to read yet")
         search = (box.shown.query, box.shown.tools) if box.shown else (None, False)
-        dashboard.push_screen(Reader(dashboard, session, *search))
+        Reader(dashboard, session, *search).open()
 
     def copy(action: str) -> None:
         from orbit.ui.sessions import copying

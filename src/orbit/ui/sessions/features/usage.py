@@ -37,7 +37,7 @@ def install(dashboard: "Dashboard") -> None:
     def show() -> None:
         from orbit.ui.sessions.usage import UsageView
 
-        dashboard.push_screen(UsageView(dashboard))
+        UsageView(dashboard).open()
 
     dashboard.detail.facts += [context, _quota]
     dashboard.handle(usage=show)
