@@ -14,7 +14,7 @@ from lab.scenarios import Watcher, play_all
 
 # The steps whose clock starts when the agent's own screen shows the change.
 BLOCKING = ("permission prompt", "question", "plan approval", "subagent's prompt", "API error")
-RELEASING = ("approval", "turn ends", "kill -9")
+RELEASING = ("approval", "kill -9")
 
 
 class Setting(NamedTuple):
@@ -71,7 +71,7 @@ def main() -> None:
     parser.add_argument("--at-once", type=int, default=1, help="runs side by side")
     parser.add_argument("--older", action="store_true", help="use requirements/older-agents.txt")
     options = parser.parse_args()
-    print("| CLI | Started | Steps right | Steps wrong | False ▲ | To ▲, ms | From ▲ or ●, ms |")
+    print("| CLI | Started | Steps right | Steps wrong | False ▲ | To ▲, ms | From ▲, ms |")
     print("|---|---|---|---|---|---|---|")
     for name, inside in itertools.product(options.agents or MANNERS, (False, True)):
         if inside and name == "codex-shared":

@@ -88,17 +88,23 @@ class Watcher:
         self.until("prompt", lambda: self.live and self.live.last_prompt == prompt)
         self.checked.pop()
 
-    def press_until(self, key: str, done: Callable[[], object]) -> None:
+    def press_until(self, key: str, done: Callable[[], object], patience: float = 0.7) -> None:
         """A CLI ignores keys for a moment after it draws a dialog, and some want Esc twice."""
 
         def pressed() -> bool:
             self.agent.terminal.press(key)
-            deadline = time.monotonic() + 0.7
+            deadline = time.monotonic() + patience
             while not done() and time.monotonic() < deadline:
                 time.sleep(0.01)
             return bool(done())
 
         eventually(pressed, explain=self._explain, interval=0)
+
+    def change_mode(self, sign: str, wanted: bool = True) -> None:
+        """Press Shift+Tab until the screen shows `sign`, or no longer does."""
+        screen = self.agent.terminal.screen
+        while (sign in (before := screen())) != wanted:
+            self.press_until("BTab", lambda: _foot(screen()) != _foot(before), patience=10)
 
     def dismiss(self, key: str, dialog: str) -> None:
         self.press_until(key, lambda: dialog not in self.agent.terminal.screen())
@@ -114,10 +120,13 @@ class Watcher:
         )
 
 
+def _foot(screen: str) -> str:
+    return screen.rstrip().rpartition("─")[2].rpartition("›")[2]
+
+
 def a_plain_turn(it: Watcher) -> None:
     it.say("SLOW: 1")
     it.expect("turn begins", WORKING)
-    it.see("That took a while")
     it.expect("turn ends", FINISHED)
 
 
@@ -151,21 +160,21 @@ def a_question(it: Watcher) -> None:
     codex = {"questions": [{"id": "c", "header": "C", "question": "Tint?", "options": options}]}
     schema = {"properties": {"c": {"type": "string", "enum": ["Red", "Blue"]}}}
     prompt, dialog = {
-        "claude": ("ASK: Tint?", "enter to select"),
+        "claude": ("ASK: Tint?", "nter to select"),
         "copilot": (
             f"TOOL: ask_user {json.dumps({'message': 'Tint?', 'requestedSchema': schema})}",
             "enter accept",
         ),
-    }.get(it.name, (f"TOOL: message_user.request_user_input {json.dumps(codex)}", "to submit"))
+    }.get(it.name, (f"TOOL: request_user_input {json.dumps(codex)}", "to submit"))
     if it.name.startswith("codex"):
-        it.press_until("BTab", lambda: CODEX_PLANS in it.agent.terminal.screen())
+        it.change_mode(CODEX_PLANS)
     it.say(prompt)
     it.see(dialog)
     it.expect("question", BLOCKED, "question", "Tint?")
     it.dismiss("Enter", dialog)
     it.expect("answer", FINISHED)
     if it.name.startswith("codex"):
-        it.press_until("BTab", lambda: CODEX_PLANS not in it.agent.terminal.screen())
+        it.change_mode(CODEX_PLANS, wanted=False)
 
 
 def a_plan(it: Watcher) -> None:
@@ -176,7 +185,7 @@ def a_plan(it: Watcher) -> None:
         it.name,
         (CODEX_PLANS, "SAY: <proposed_plan><br>Do it<br></proposed_plan>", "Implement this"),
     )
-    it.press_until("BTab", lambda: mode in it.agent.terminal.screen())
+    it.change_mode(mode)
     it.say(prompt)
     it.see(dialog)
     it.expect("plan approval", BLOCKED, "plan", "" if it.name == "claude" else "Do it")
@@ -184,8 +193,7 @@ def a_plan(it: Watcher) -> None:
     it.dismiss("Enter" if it.name.startswith("codex") else "Escape", dialog)
     it.expect("answer", FINISHED)
     usual = {"claude": "manual mode on", "copilot": "· Interactive ·"}.get(it.name, "")
-    if usual not in it.agent.terminal.screen():
-        it.press_until("BTab", lambda: usual in it.agent.terminal.screen())
+    it.change_mode(usual)
 
 
 def a_menu(it: Watcher) -> None:

@@ -173,8 +173,19 @@ def lock_holders(paths: Collection[str], program: str) -> dict[str, int]:
             if (process.info["name"] or "").startswith(program)
             for path in real.keys() & _open_files(process.pid)
         }
-    inodes = {str(found[2]): path for path in paths if (found := stamp(path))}
-    holders = {}
+    # Reading /proc/locks waits for every CPU, some 10 ms, so the likely holders are asked first.
+    wanted = {stamp(path): path for path in paths}
+    holders = {
+        wanted[found]: pid
+        for pid in all_pids()
+        if _read(f"/proc/{pid}/comm").startswith(program.encode())
+        for fd in names_in(f"/proc/{pid}/fd")
+        if (found := stamp(f"/proc/{pid}/fd/{fd}")) and found in wanted
+        if b"FLOCK" in _read(f"/proc/{pid}/fdinfo/{fd}")
+    }
+    if len(holders) == len(paths):
+        return holders
+    inodes = {str(found[2]): path for found, path in wanted.items() if found}
     with open("/proc/locks", encoding="ascii") as locks:
         # 1: FLOCK  ADVISORY  WRITE 4321 fe:00:1234 0 EOF
         for fields in map(str.split, locks):
@@ -183,6 +194,14 @@ def lock_holders(paths: Collection[str], program: str) -> dict[str, int]:
             if path and has_open(int(fields[4]), path):
                 holders[path] = int(fields[4])
     return holders
+
+
+def _read(path: str) -> bytes:
+    try:
+        with open(path, "rb", buffering=0) as file:
+            return file.read(2048)
+    except OSError:
+        return b""
 
 
 def _open_files(pid: int) -> set[str]:

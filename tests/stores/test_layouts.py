@@ -89,6 +89,18 @@ def test_a_codex_fork_with_undated_turns_leaves_out_totals_that_its_parent_has(s
     assert tokens == {"parent": 70, "child": 5, "stranger": 30}
 
 
+def test_half_a_surrogate_pair_in_an_open_call_stops_nothing(sandbox):
+    call = {"type": "function_call", "name": "shell", "arguments": json.dumps({"cmd": "a \ud800"})}
+    lines = (
+        {"type": "session_meta", "payload": {"id": "half"}},
+        {"type": "response_item", "payload": call},
+    )
+    path = sandbox.home / ".codex/sessions/rollout-half.jsonl"
+    path.parent.mkdir(parents=True)
+    path.write_text("".join(f"{json.dumps(line)}\n" for line in lines))
+    assert [row["id"] for row in sandbox.rows()] == ["half"]
+
+
 def test_copilots_cumulative_totals_count_once_and_it_needs_no_workspace_file(sandbox):
     def shutdown(tokens):
         metrics = {"gpt": {"usage": {"inputTokens": tokens, "outputTokens": 1}}}

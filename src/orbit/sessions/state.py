@@ -110,9 +110,11 @@ def _from_transcript(
     has_started: Callable[[Call], bool],
 ) -> Verdict:
     for call in calls if details.ending != "finished" or details.subagent_at else ():
-        if call.asks and signal.approvals_unseen and now - call.at <= HELD_AFTER:
+        if call.asks and signal.approvals_unseen:
             # Such an agent may yet refuse the call itself, without asking anyone.
-            return Verdict(base, provisional=True)
+            if now - call.at <= HELD_AFTER:
+                return Verdict(base, provisional=True)
+            base = base._replace(source="guess from transcript")
         if call.asks:
             return Verdict(_blocked(base, call.asks, call.text, call.at))
     gated = [call for call in calls if call.gated] if signal.approvals_unseen else []

@@ -23,7 +23,7 @@ class Binding(NamedTuple):
 SECTIONS: dict[str, tuple[Binding, ...]] = {
     "Act": (
         Binding("attach", ("enter",), "attach, resuming first if need be", "attach"),
-        Binding("attach_inline", ("i",), "attach in this terminal"),
+        Binding("attach_inline", ("i",), "attach here; ctrl+o d returns"),
         Binding("attach_tab", ("t",), "attach in a new tab"),
         Binding("attach_window", ("w",), "attach in a new window"),
         Binding("new", ("n",), "new session: same agent and directory", "new"),

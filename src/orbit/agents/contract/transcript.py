@@ -29,6 +29,8 @@ class Response(Struct, array_like=True, gc=False):
     cache_write: int
     # The part of `cache_write` that is kept for an hour, which costs more.
     cache_write_1h: int = 0
+    # It adds up many responses, so its size says nothing of theirs.
+    is_sum: bool = False
 
 
 class OpenCall(Struct, array_like=True, gc=False):

@@ -27,14 +27,23 @@ class Probe(FileProbe):
         names = {name for name in names_in(folder) if not name.startswith(".")}
         claims = {name: at for name, at in _claims(claims_path).items() if name in names}
         new = set() if self._seen is None else names - self._seen
-        candidates = likely = self._open | new | claims.keys()
+        likely = self._open | new | claims.keys()
+        signals = [signal for name in likely for signal in _locked(name)]
         if time.monotonic() - self._scanned > SCAN_SECONDS:
-            candidates, self._seen, self._scanned = names, names, time.monotonic()
-        signals = [signal for name in candidates for signal in _locked(name)]
+            # A command that looks once must not pay for all of history.
+            if self._seen is not None or not _explain_every_process(signals):
+                signals += [signal for name in names - likely for signal in _locked(name)]
+            self._seen, self._scanned = names, time.monotonic()
         self._open = {signal.id for signal in signals}
         watch.update([folder, claims_path], (f"{folder}/{name}" for name in likely | self._open))
         unlocked = {name: at for name, at in claims.items() if name not in self._open}
         return [*signals, *_resumed(unlocked, {signal.pid for signal in signals})]
+
+
+def _explain_every_process(signals: list[Signal]) -> bool:
+    """Whether these account for each Copilot that runs, as far as its logs can tell."""
+    pids = {signal.pid for signal in signals}
+    return bool(stamp(f"{store.root()}/logs")) and all(each.pid in pids for each in _running())
 
 
 def _signal(session_id: str, pid: int, opened: float) -> Signal:

@@ -156,6 +156,7 @@ class Events(Transcript):
                 usage.output_tokens,
                 usage.cache_read_tokens,
                 usage.cache_write_tokens,
+                is_sum=event.type == "session.shutdown",
             )
 
 

@@ -141,6 +141,11 @@ def _write(db: sqlite3.Connection, session: str, ledger: Ledger, scratch: set[st
     db.execute("REPLACE INTO details VALUES (?, ?)", (session, msgspec.json.encode(details)))
 
 
+def _encodable(text: str) -> str:
+    """JSON inside JSON can hold half of a surrogate pair."""
+    return text.encode(errors="replace").decode()
+
+
 def _first(values: Iterable[str | None]) -> str | None:
     return next(filter(None, values), None)
 
@@ -171,7 +176,7 @@ def _details(parts: list[Part], newest_first: list[Part]) -> Details:
         calls=tuple(
             Call(
                 moment(call.at),
-                describe(call.name, call.arguments)[:SHOWN_CHARS],
+                _encodable(describe(call.name, call.arguments)[:SHOWN_CHARS]),
                 call.asks,
                 call.gated,
             )

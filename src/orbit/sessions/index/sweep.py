@@ -34,7 +34,8 @@ def check(db: sqlite3.Connection, agent: str, paths: Iterable[str]) -> list[Job]
     query = "SELECT size, mtime, inode FROM files WHERE path = ?"
     readable = [path for path in paths if _is_text(path)]
     known = {path: row for path in readable if (row := db.execute(query, (path,)).fetchone())}
-    return _changed(agent, readable, known, Walk()) + [Job("", path, None) for path in known]
+    present = [path for path in readable if not kept.is_superseded(agent, path)]
+    return _changed(agent, present, known, Walk()) + [Job("", path, None) for path in known]
 
 
 def _changed(agent: str, paths: Iterable[str], known: dict[str, Stamp], walk: Walk) -> list[Job]:

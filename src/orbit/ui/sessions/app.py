@@ -50,10 +50,12 @@ class Dashboard(ThemedApp[Afterwards]):
     #side { width: 1fr; }
     Screen.-tall Header { height: 4; }
     Screen.-narrow #side { display: none; }
+    Screen.-flat Header { display: none; }
+    Screen.-flat .panel, Screen.-flat .panel.lit { border: none; }
     """
     )
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (64, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (30, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-flat"), (8, "-short"), (30, "-tall")]  # noqa: RUF012
 
     def __init__(self, config: Config, feed: Feed, warnings: list[str], narrowed: Filter) -> None:
         super().__init__(config.theme)
@@ -278,6 +280,8 @@ class Dashboard(ThemedApp[Afterwards]):
         self._announce(self.snapshot)
         # All that exists now lasts for the whole run, so the collector can stop looking at it.
         gc.freeze()
+        # Start-up put collections off. From here on, closed screens must not pile up.
+        gc.set_threshold(700)
 
     def _take_latest(self, _: None) -> None:
         """After a stall, the snapshots that queued up are skipped."""

@@ -15,6 +15,8 @@ TEXT_TAGS: dict[str, Span] = {
 }
 UNKNOWN_TAG: Span = ("??", theme.MUTED)
 _GAP: Span = (" ", theme.PLAIN)
+# Below this width a row has room only for its place and title.
+NARROW = 30
 
 
 def ago(moment: float, now: float) -> str:
@@ -79,4 +81,6 @@ def session_lines(
     if news := status.waiting_for if blocked else narration:
         # The row itself says what is being asked or done, in up to half of its width.
         word = [(f"{text.one_line(news, max(8, width // 2 - 2))} ", style)]
+    if width < NARROW:
+        figures, word = marks, []
     return line(head, width, figures, selected), line(body, width, word, selected)
