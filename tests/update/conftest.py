@@ -11,12 +11,13 @@ from lab.sandbox import Sandbox
 
 # What the dashboard imports. Leaving out the rest makes each install several times quicker.
 NEEDED = ["msgspec", "packaging", "psutil", "stringzilla", "textual"]
+FOR_WAVES = ["aiohttp", "pyyaml", "watchfiles"]
 
 
 @pytest.fixture(scope="session")
 def wheelhouse(tmp_path_factory):
     folder = tmp_path_factory.mktemp("wheels")
-    wheels.pack(folder, *NEEDED, "hatchling", "pip")
+    wheels.pack(folder, *NEEDED, *FOR_WAVES, "hatchling", "pip")
     return folder
 
 
@@ -30,6 +31,9 @@ class Upstream:
     @property
     def url(self) -> str:
         return f"git+file://{self.path}"
+
+    def install_with_waves(self):
+        self.sandbox.run("uv", "tool", "install", self.url, "--with", ",".join(FOR_WAVES))
 
     def git(self, *words):
         self.sandbox.run("git", *words, cwd=self.path)

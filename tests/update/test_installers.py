@@ -1,10 +1,12 @@
 import json
 import shutil
+import signal
 import sys
 
 import pytest
 
 from lab import wheels
+from lab.waiting import eventually
 from orbit.errors import OrbitError
 from orbit.update import builds, schedule
 from orbit.update.sources import highest
@@ -82,6 +84,42 @@ def test_a_bad_release_leaves_the_old_one_and_a_users_pin_is_kept(sandbox, upstr
     upstream.release("0.5.0")
     assert "you pinned it to v0.4.0" in update(sandbox)["message"]
     assert version(sandbox) == "0.4.0"
+
+
+# At the step that $STEP names, it sends a signal and then goes on as uv. A shell would unblock it.
+SIGNALLING_UV = """#!{python}
+import os, sys
+if " ".join(sys.argv[1:3]) == os.environ.get("STEP"):
+    os.kill(os.getppid(), number := int(os.environ["SIGNAL"]))
+    if number != 9:
+        os.kill(os.getpid(), number)
+os.execv("{uv}", sys.argv)
+"""
+
+
+def test_an_update_that_is_killed_leaves_one_version_whole_and_no_litter(sandbox, upstream):
+    sandbox.run("uv", "tool", "install", upstream.url)
+    uv, scratch = sandbox.home / ".local/bin/uv", sandbox.home / ".cache/orbit/updating"
+    uv.unlink()
+    uv.write_text(SIGNALLING_UV.format(python=sys.executable, uv=wheels.UV))
+    uv.chmod(0o755)
+    python = sandbox.home / ".local/share/uv/tools/orbit-agents/bin/python"
+    as_the_dashboard = "from orbit.update.background import reports; print([*reports()][-1])"
+
+    def version_after(step, number):
+        fault = {"STEP": step, "SIGNAL": str(number.value)}
+        assert "cut short" in sandbox.run(python, "-P", "-c", as_the_dashboard, env=fault).stdout
+        eventually(lambda: not sandbox.processes())
+        return version(sandbox)
+
+    upstream.release("0.2.0")
+    assert version_after("pip install", signal.SIGKILL) == "0.1.0"
+    assert version_after("tool install", signal.SIGKILL) == "0.2.0"
+    assert len(list(scratch.iterdir())) == 1
+    # As at a logout, when the installer gets it too.
+    upstream.release("0.3.0")
+    assert version_after("tool install", signal.SIGTERM) == "0.3.0"
+    assert list(scratch.iterdir()) == []
 
 
 def test_an_index_install_looks_only_at_its_own_index(sandbox, upstream, wheelhouse):

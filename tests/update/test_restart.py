@@ -1,14 +1,17 @@
 import json
 import time
+from urllib.request import urlopen
 
 import psutil
 
+from lab.recording import Recording
 from lab.waiting import eventually
+from lab.waves import add_stand_in
 from orbit.ui.sessions.features.updates import STILL_FOR
 
 
 def test_the_dashboard_updates_twice_in_one_process_and_never_while_the_user_types(lab, upstream):
-    lab.run("uv", "tool", "install", upstream.url)
+    upstream.install_with_waves()
     orbit, checked = lab.home / ".local/bin/orbit", lab.home / ".cache/orbit/update.json"
     upstream.release("0.2.0")
     gate, project = lab.root / "gate", lab.project()
@@ -17,9 +20,16 @@ def test_the_dashboard_updates_twice_in_one_process_and_never_while_the_user_typ
     (lab.home / ".claude/settings.json").write_text(json.dumps(settings))
     task = f"@claude RUN: until [ -e {gate} ]; do sleep 0.2; done"
     running = lab.run(orbit, "dispatch", task, "--dir", project).stdout.strip()
+    add_stand_in(lab)
+    lab.run(orbit, "wave", "start", "--detach", "--branches", "feat/a", cwd=project)
 
-    dashboard = lab.terminal(orbit)
+    recording = Recording(lab, orbit)
+    dashboard = recording.terminal
     dashboard.wait_for("SESSIONS")
+
+    def news():
+        return "\n".join(part for part in recording.text().split("\x1b") if "updat" in part)
+
     process = psutil.Process(dashboard.pid)
     dashboard.type("/typing")
 
@@ -35,12 +45,17 @@ def test_the_dashboard_updates_twice_in_one_process_and_never_while_the_user_typ
 
     dashboard.press("Escape")
     eventually(lambda: process.environ().get("ORBIT_UPDATED_FROM") == "0.1.0")
-    dashboard.wait_for("updating orbit 0.2.0 to 0.3.0 with uv tool")
-    dashboard.wait_for("this is orbit 0.3.0, updated from 0.2.0", timeout=120)
+    eventually(lambda: "this is orbit 0.3.0, updated from 0.2.0" in news(), 120, news)
+    assert "updating orbit 0.2.0 to 0.3.0 with uv tool" in news()
 
     assert process.is_running()
     gate.touch()
     assert lab.run(orbit, "wait", running, "--timeout", "60").returncode == 0
+    lab.run(".git-paw/scripts/broker.sh", "status", "still here", cwd=f"{project}-feat-a")
+    wave = json.loads(lab.run(orbit, "wave", "status", "--json", cwd=project).stdout)
+    assert (wave["status"], wave["broker"]) == ("active", "running")
+    with urlopen(f"{wave['broker_url']}/log") as log:
+        assert b"still here" in log.read()
     dashboard.press("q")
     eventually(lambda: dashboard.exit_code == 0, explain=dashboard.screen)
 

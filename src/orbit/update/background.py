@@ -26,6 +26,8 @@ def reports() -> Iterator[Report]:
     ) as process:
         assert process.stdout
         yield from map(json.loads, process.stdout)
+    if process.returncode:
+        yield {"error": "the update was cut short; run `orbit update`"}
 
 
 def _report(report: Report) -> None:

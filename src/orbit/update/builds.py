@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,6 +15,8 @@ from orbit.errors import OrbitError
 from orbit.files import make_folder
 from orbit.update import programs
 from orbit.update.programs import Variables
+
+_SCRATCH = "updating"
 
 
 def confirm(command: Sequence[str], expected: Version, variables: Variables | None = None) -> None:
@@ -28,10 +31,13 @@ def confirm(command: Sequence[str], expected: Version, variables: Variables | No
     programs.run(*command, "update", "--self-test", variables=variables, timeout=120)
 
 
-@contextmanager
-def scratch() -> Iterator[str]:
-    with tempfile.TemporaryDirectory(prefix="update-", dir=make_folder(paths.cache())) as folder:
-        yield folder
+def scratch() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(dir=make_folder(paths.cache(_SCRATCH)))
+
+
+def clear_scratch() -> None:
+    """Remove what an update that was killed has left, which can be a whole environment."""
+    shutil.rmtree(paths.cache(_SCRATCH), ignore_errors=True)
 
 
 def rehearse(install: Sequence[str], expected: Version, variables: Variables) -> None:
@@ -43,10 +49,21 @@ def rehearse(install: Sequence[str], expected: Version, variables: Variables) ->
 
 
 @contextmanager
+def undisturbed() -> Iterator[None]:
+    """Put off Ctrl+C and a logout, for the installer too: half way, there is no orbit at all."""
+    ending = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, ending)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+@contextmanager
 def undone_on_failure(environment: str, links: Iterable[str] = ()) -> Iterator[None]:
     """Keep a copy of a tool's own environment, and of the links to it, until the block succeeds."""
     targets = {link: os.readlink(link) for link in links if os.path.islink(link)}
-    with scratch() as folder:
+    with undisturbed(), scratch() as folder:
         copy = shutil.copytree(environment, f"{folder}/old", symlinks=True)
         try:
             yield

@@ -4,7 +4,9 @@ import os
 import shutil
 import signal
 import subprocess
+import tempfile
 from collections.abc import Mapping
+from typing import IO
 
 from orbit import paths
 from orbit.errors import OrbitError
@@ -34,31 +36,37 @@ def run(*command: str, variables: Variables | None = None, timeout: float = PATI
     """
     name = os.path.basename(command[0])
     merged = {**os.environ, **_UNATTENDED, **dict.fromkeys(_OF_THE_PROJECT), **(variables or {})}
-    try:
-        process = subprocess.Popen(
-            command,
-            env={key: value for key, value in merged.items() if value is not None},
-            cwd="/",
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            encoding="utf-8",
-            errors="replace",
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise OrbitError(f"cannot run {name}: {error.strerror}") from None
-    try:
-        output, complaints = process.communicate(timeout=timeout)
-    except subprocess.TimeoutExpired:
-        raise OrbitError(f"{name} did not finish within {timeout:g} s") from None
-    finally:
-        if process.returncode is None:
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-    if process.returncode:
-        raise OrbitError(f"{name}: {_cause(complaints) or f'exit code {process.returncode}'}")
-    return output
+    # Files, not pipes: should orbit be killed, a broken pipe would stop an installer half way.
+    with _text_file() as output, _text_file() as complaints:
+        try:
+            process = subprocess.Popen(
+                command,
+                env={key: value for key, value in merged.items() if value is not None},
+                cwd="/",
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=complaints,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise OrbitError(f"cannot run {name}: {error.strerror}") from None
+        try:
+            code = process.wait(timeout)
+        except subprocess.TimeoutExpired:
+            raise OrbitError(f"{name} did not finish within {timeout:g} s") from None
+        finally:
+            if process.returncode is None:
+                os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+        output.seek(0)
+        complaints.seek(0)
+        if code:
+            raise OrbitError(f"{name}: {_cause(complaints.read()) or f'exit code {code}'}")
+        return output.read()
+
+
+def _text_file() -> IO[str]:
+    return tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")
 
 
 def _cause(complaints: str) -> str:

@@ -11,7 +11,7 @@ from packaging.version import Version
 from orbit import __version__, paths
 from orbit.errors import OrbitError
 from orbit.files import create_private
-from orbit.update import sources
+from orbit.update import builds, sources
 from orbit.update.installation import distribution, find_installer
 
 
@@ -54,9 +54,16 @@ def upgrade(say: Callable[[str], None], install: bool = True) -> Outcome:
 
 @contextmanager
 def _alone() -> Iterator[None]:
-    lock = create_private(paths.cache("update.lock"))
+    try:
+        lock = create_private(paths.cache("update.lock"))
+    except OSError as error:
+        raise OrbitError(
+            f"cannot write in {paths.tilde(paths.cache())}: {error.strerror};"
+            " make it writable, or set XDG_CACHE_HOME"
+        ) from None
     try:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        builds.clear_scratch()
         yield
     finally:
         os.close(lock)

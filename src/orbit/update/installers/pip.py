@@ -34,5 +34,6 @@ class Pip:
         command = (*install_command(self._backend), release.requirement)
         builds.rehearse(command, release.version, {})
         # The environment is not orbit's alone to restore. pip undoes a failed install itself.
-        programs.run(*command, *(["--user"] if self._for_user else []))
+        with builds.undisturbed():
+            programs.run(*command, *(["--user"] if self._for_user else []))
         builds.confirm([self.script], release.version)
