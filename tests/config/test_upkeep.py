@@ -3,6 +3,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Literal, get_args, get_origin
 
 import pytest
 from hypothesis import given, settings
@@ -100,6 +101,10 @@ def test_the_reference_gives_every_setting_with_its_default():
     others = {f"{table}.{field}" for table, kind in tables.items() for field in kind._fields}
     assert {name for name in rows if not name.isupper()} == {*others, "keys.ACTION"}
     assert OVERRIDES.keys() <= rows.keys()
+    for name, kind in Config.__annotations__.items():
+        if get_origin(kind) is Literal:
+            meaning = re.search(rf"(?m)^\| `{name}` \| .*? \|(.*)", page)[1]
+            assert set(re.findall(r"`(\w+)`", meaning)) == set(get_args(kind))
 
 
 def test_a_file_from_the_go_version_gains_settings_and_loses_only_retired_commands(sandbox):

@@ -1,21 +1,26 @@
+import re
+
 import pytest
+
+from lab.sandbox import REPOSITORY
 
 START = {
     "bash": ("bash", "--norc"),
     "zsh": ("zsh", "-f"),
     "fish": ("fish", "--no-config"),
 }
-LOAD = {
-    "bash": 'eval "$(orbit completion bash)"',
-    "zsh": 'autoload -U compinit; compinit -u; eval "$(orbit completion zsh)"',
-    "fish": "orbit completion fish | source",
-}
+
+
+def documented_line(shell):
+    page = (REPOSITORY / "docs/install.md").read_text()
+    line = re.search(rf"(?m)^\| {shell} \|.*\| `(.*)` \|$", page)[1].replace("\\|", "|")
+    return f"autoload -U compinit; compinit -u; {line}" if shell == "zsh" else line
 
 
 @pytest.mark.parametrize("shell", START)
 def test_tab_completes_verbs_options_and_choices(sandbox, shell):
     terminal = sandbox.terminal(*START[shell])
-    terminal.type(f"{LOAD[shell]}; echo load''ed\r")
+    terminal.type(f"{documented_line(shell)}; echo load''ed\r")
     terminal.wait_for("loaded")
 
     for typed, whole in [

@@ -1,9 +1,10 @@
 import json
+import re
 import sys
 from pathlib import Path
 
 from lab.agents import start_agent
-from lab.sandbox import REPOSITORY
+from lab.sandbox import ORBIT, REPOSITORY
 from orbit.agents import AGENTS
 from orbit.agents.contract.health import health
 
@@ -58,7 +59,9 @@ def test_each_fault_comes_with_its_remedy(sandbox):
     }
     assert checks["claude"]["detail"].startswith("1.0.3, through the login shell; orbit is tested")
     assert checks["copilot"]["detail"] == "not installed"
-    assert "→ install it with" in sandbox.orbit("doctor", env=environment, check=False).stdout
+    terminal = sandbox.terminal(ORBIT, "doctor", env=environment, size=(80, 50))
+    screen = terminal.wait_for("→ install it with", "logos")
+    assert re.search(r"(?m)^ {16,}\w", screen), "a long line goes on in its own column"
 
 
 def test_misspelt_names_in_the_config_are_warnings(sandbox):

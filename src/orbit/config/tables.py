@@ -31,11 +31,23 @@ def read_toml(path: str) -> dict[str, Any]:
     import tomllib
 
     try:
-        return tomllib.loads(data.decode("utf-8-sig"))
+        text = data.decode("utf-8-sig")
+        return tomllib.loads(text)
     except UnicodeDecodeError:
         raise OrbitError(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except (ValueError, RecursionError) as error:
-        raise OrbitError(f"{path} is not valid TOML: {error}") from None
+        raise OrbitError(f"{path} is not valid TOML: {error}{_lookalike(text, error)}") from None
+
+
+def _lookalike(text: str, error: Exception) -> str:
+    """Name the character at fault if it only looks right, as a pasted quote or space can."""
+    import unicodedata
+
+    place = re.search(r"line (\d+), column (\d+)\)$", str(error))
+    found = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    if found.isascii():
+        return ""
+    return f"; replace the {unicodedata.name(found, ascii(found)).lower()} there"
 
 
 def duration(text: str) -> Seconds | None:

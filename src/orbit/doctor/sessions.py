@@ -18,7 +18,7 @@ SHOWN_PROBLEMS = 10
 
 
 def check_sessions(config: Config, installed: Collection[str]) -> Iterator[Check]:
-    with Monitor(config, without=("hosts",)) as monitor:
+    with Monitor(config) as monitor:
         snapshot = monitor.snapshot()
         verdict = monitor.query(lambda db: db.execute("PRAGMA quick_check(1)").fetchone()[0])
         database = monitor.catalogue.database

@@ -20,7 +20,8 @@ REMEMBERED = 86400
 _VERSION = 1
 
 
-def details(event: Event) -> dict[str, str]:
+def details(event: Event) -> dict[bytes, bytes]:
+    """In UTF-8, as the locale's own encoding may not hold an agent's text."""
     session = event.session
     values = {
         "EVENT": event.kind.value,
@@ -36,7 +37,7 @@ def details(event: Event) -> dict[str, str]:
         "WAITING_FOR": session.status.waiting_for or "",
     }
     return {
-        f"ORBIT_{name}": plain(value[:4000]).encode(errors="replace").decode()
+        f"ORBIT_{name}".encode(): plain(value[:4000]).encode(errors="replace")
         for name, value in values.items()
     }
 
@@ -68,7 +69,7 @@ def run(command: tuple[str, ...], event: Event) -> None:
         try:
             process = subprocess.Popen(
                 [os.path.expanduser(program), *arguments],
-                env=os.environ | details(event),
+                env=os.environb | details(event),
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
                 stderr=complaints,
