@@ -4,22 +4,26 @@ stop and restore them.
 The agent is a stand-in, so that the figures are orbit's own and fifty of them fit in memory.
 """
 
+import json
 import os
 import select
 import shutil
 import statistics
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import psutil
 
-from benchmarks.measure import BARE_PYTHON, Figure, at_most, command, cpu_percent, race, versus
+from benchmarks.measure import Figure, at_most, command, cpu_percent, race, versus
 from benchmarks.screen import Screen
 from lab import records, standin
 from lab.sandbox import ORBIT, Sandbox
 from lab.waiting import eventually
+from orbit.agents.claude import hook
 
 TMUX = ("tmux", "-u", "-L", "orbit")
 KEYS = 120
@@ -27,6 +31,8 @@ RUNS = 7
 FRAME = 16.7
 # What feels immediate, for a key that lays the screen out anew or runs another program.
 INSTANT = 100
+# What each of these verbs must import before it can do anything.
+NEEDED = "orbit.cli.parser, orbit.config.load, orbit.actions.ready, subprocess, tomllib"
 
 
 class Driven(Screen):
@@ -163,24 +169,26 @@ def keys(sandbox: Sandbox) -> Iterator[Figure]:
         def step(keys: str, text: str = "") -> Callable[[], float]:
             return lambda: dashboard.until(keys, text) if text else dashboard.key(keys)
 
-        steps = {
-            "`tab`: focus the pane": step("\t", "send next key"),
-            "`ctrl+f`: full screen": step("\x06"),
-            "`ctrl+e`: a wider pane": step("\x05"),
-            "": step("\x05"),
-            "`ctrl+g`: back to the list": step("\x07", "attach"),
-            "`b`: focus the longest-blocked session": step("b", "send next key"),
-            " ": step("\x07"),
-            "`N`: the composer": step("N", "first prompt"),
-            "  ": step("\x03"),
-            "`x`: its question": step("x", "STOP IT?"),
-            "   ": step("n"),
-            "`c`: the diff of 100 files": step("c", "100 files"),
-            "`n` in the diff: the next file": step("n"),
-            "    ": step("q"),
-        }
-        for work, taken in zip(steps, medians(dashboard, *steps.values()), strict=True):
-            if work.strip():
+        # Those with no name only undo the one before.
+        steps = [
+            ("`tab`: focus the pane", step("\t", "send next key")),
+            ("`ctrl+f`: full screen", step("\x06")),
+            ("`ctrl+e`: a wider pane", step("\x05")),
+            (None, step("\x05")),
+            ("`ctrl+g`: back to the list", step("\x07", "attach")),
+            ("`b`: focus the longest-blocked session", step("b", "send next key")),
+            (None, step("\x07")),
+            ("`N`: the composer", step("N", "first prompt")),
+            (None, step("\x03")),
+            ("`x`: its question", step("x", "STOP IT?")),
+            (None, step("n")),
+            ("`c`: the diff of 100 files", step("c", "100 files")),
+            ("`n` in the diff: the next file", step("n")),
+            (None, step("q")),
+        ]
+        works, actions = zip(*steps, strict=True)
+        for work, taken in zip(works, medians(dashboard, *actions), strict=True):
+            if work:
                 yield at_most(work, taken, INSTANT, "ms")
 
         # The first attach shows a hint.
@@ -223,9 +231,13 @@ def verbs(sandbox: Sandbox) -> Iterator[Figure]:
         eventually(log.exists, interval=0.002)
         log.unlink()
 
+    plugin = hook.install(str(sandbox.root))
+    with open(f"{plugin}/hooks/hooks.json") as file:
+        hook_line = json.load(file)["hooks"]["Stop"][0]["hooks"][0]["command"]
     resume = orbit("resume", session, "--detach")
-    python, by_hand, kill_pane, new, resumed, found, killed, diff, git_diff = race(
-        command(sandbox, *BARE_PYTHON),
+    floor, hooked, by_hand, kill_pane, new, resumed, found, killed, diff, git_diff = race(
+        command(sandbox, sys.executable, "-c", f"import {NEEDED}"),
+        command(sandbox, "env", f"CLAUDE_PLUGIN_ROOT={plugin}", "sh", "-c", hook_line),
         start_by_hand,
         command(sandbox, *TMUX, "kill-pane", "-t", "by-hand"),
         orbit("new", "claude", "--detach"),
@@ -237,11 +249,16 @@ def verbs(sandbox: Sandbox) -> Iterator[Figure]:
         runs=RUNS,
     )
     shell = "tmux new-session, through a login shell"
-    yield versus("`orbit new --detach`, until ready", new, shell, by_hand, 2)
-    yield versus("`orbit resume --detach`, until ready", resumed, shell, by_hand, 2)
-    yield versus("`orbit resume --detach`, already running", found, "python -c pass", python, 0.2)
-    yield versus("`orbit kill`, until seen to be gone", killed, "tmux kill-pane", kill_pane, 2)
-    yield versus("`orbit diff`, 100 of 1,000 files", diff, "git diff", git_diff, 2)
+    for work, taken, peer, peer_taken in (
+        ("`orbit new --detach`, until ready", new, shell, by_hand),
+        ("`orbit resume --detach`, until ready", resumed, shell, by_hand),
+        ("`orbit kill`, until seen to be gone", killed, "tmux kill-pane", kill_pane),
+        ("`orbit diff`, 100 of 1,000 files", diff, "git diff", git_diff),
+    ):
+        figure = versus(work, taken, peer, peer_taken, 2)
+        yield replace(figure, goal=f"{figure.goal}; imports alone take {floor:.0f} ms")
+    yield versus("`orbit resume --detach`, already running", found, "its imports", floor, 0.5)
+    yield at_most("Claude Code's hook, one event", hooked, 5, "ms")
 
     for each in (session, *others):
         orbit("resume", each, "--detach")()

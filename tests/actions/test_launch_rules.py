@@ -1,11 +1,13 @@
 """The pure rules of starting, and what a start-up looks like from outside."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from lab import standin
 from lab.panes import pane_terminal, row_when
+from orbit.agents.claude import hook
 from orbit.agents.contract.launch import lasting_arguments, launcher
 
 
@@ -34,3 +36,20 @@ def test_an_rc_file_that_asks_something_needs_attention_and_the_agent_starts_aft
     assert (row["state"], row["waiting_for"]) == ("needs attention", "Update now? [y/n]")
     pane_terminal(sandbox, row["pane"]).press("n", "Enter")
     row_when(sandbox, row["id"], state="finished")
+
+
+def test_the_hook_prints_nothing_keeps_no_prompt_and_never_fails(sandbox):
+    plugin = Path(hook.install(str(sandbox.home / "it's here")))
+    events = json.loads((plugin / "hooks/hooks.json").read_text())["hooks"]
+
+    def fire(event, payload, root=plugin):
+        line, variables = events[event][0]["hooks"][0]["command"], {"CLAUDE_PLUGIN_ROOT": str(root)}
+        done = sandbox.run("sh", "-c", line, env=variables, stdin=json.dumps(payload))
+        assert done.stdout + done.stderr == ""
+        return hook.read(str(plugin.parent), set())
+
+    assert fire("UserPromptSubmit", {"prompt": "a secret"}).state == "working"
+    assert "secret" not in (plugin / "UserPromptSubmit").read_text()
+    request = {"tool_name": "Bash", "tool_input": {"command": "make"}}
+    assert fire("PermissionRequest", request).waiting_for == "make"
+    assert fire("Stop", {}, root="/nowhere").state == "needs attention"

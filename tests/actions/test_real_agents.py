@@ -158,7 +158,8 @@ def test_a_session_whose_worktree_is_gone_resumes_elsewhere_or_in_a_rebuilt_one(
     lab.run("git", "worktree", "add", "-q", "-b", "fix", tree, cwd=repo)
     lab.project("work/api-fix")
     session = lab.orbit("new", name, "--prompt", "SAY: walrus", "--detach", cwd=tree).stdout.strip()
-    row_when(lab, session, unread=True)
+    lab.orbit("wait", session)
+    assert lab.row(session)["messages"] == 2
     lab.orbit("kill", session)
     lab.run("git", "worktree", "remove", tree, cwd=repo)
 

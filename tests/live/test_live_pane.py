@@ -279,7 +279,10 @@ def test_of_two_dashboards_the_one_that_is_typed_in_sizes_the_pane(sandbox):
 
 def test_a_small_terminal_gives_the_focused_pane_its_room_and_follows_the_cursor(sandbox):
     agent = Standin(sandbox)
-    dashboard = drive(sandbox, agent, size=(80, 24))
+    dashboard = sandbox.dashboard(size=(80, 24))
+    agent.print("\x1b[H\x1b[2Jthe reply\x1b[30Hthe prompt")
+    dashboard.wait_for("the reply", "the prompt")
+    dashboard.press("Tab")
     eventually(lambda: agent.size()[0] == 58, explain=agent.size)
 
     dashboard.resize(20, 5)
@@ -292,3 +295,51 @@ def test_a_small_terminal_gives_the_focused_pane_its_room_and_follows_the_cursor
     dashboard.press("Escape")
     dashboard.resize(*SIZE)
     dashboard.wait_for("SESSIONS", "in orbit", "got 1")
+
+
+def test_orbit_new_attaches_in_the_terminal_that_asked_and_returns_on_detaching(sandbox):
+    terminal = sandbox.terminal(ORBIT, "new", "claude", size=(100, 30))
+    terminal.wait_for("stand-in")
+    (pane,) = panes.list_panes()
+    assert (pane.width, pane.height) == (100, 30)
+
+    terminal.press("C-o", "d")
+
+    eventually(lambda: terminal.exit_code == 0, explain=terminal.screen)
+    assert [row["state"] for row in sandbox.rows()] == ["finished"]
+
+
+def test_an_agent_that_exited_is_restarted_by_enter_and_its_shells_job_is_asked_about(sandbox):
+    agent = Standin(sandbox)
+    dashboard = sandbox.dashboard(size=SIZE)
+
+    def exit_agent():
+        os.kill(sandbox.row(agent.id)["pid"], signal.SIGTERM)
+        dashboard.wait_for("○ shell")
+
+    exit_agent()
+    # The composer keeps the side's place while the row beside it changes.
+    dashboard.press("N")
+    dashboard.wait_for("first prompt")
+    other = Standin(sandbox)
+    assert "LIVE" not in dashboard.wait_for("2 of 2")
+    sandbox.orbit("kill", other.id)
+    dashboard.press("C-c")
+    dashboard.wait_for("1 of 1", "LIVE")
+
+    dashboard.press("Enter")
+    eventually(lambda: panes.find_pane(agent.pane).clients)
+    dashboard.press("C-o", "d")
+    dashboard.wait_for("◆ finished · in orbit")
+    (row,) = sandbox.rows()
+    assert row["pane"] == agent.pane
+
+    agent.id = row["id"]
+    exit_agent()
+    agent.terminal.type("sh -c 'echo run''ning; sleep 600'\r")
+    agent.terminal.wait_for("running")
+    dashboard.press("x")
+    dashboard.wait_for("something is running in its")
+    dashboard.press("y")
+    dashboard.wait_for("Stopped")
+    assert panes.list_panes() == []

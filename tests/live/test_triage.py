@@ -143,3 +143,22 @@ def test_a_session_whose_directory_is_gone_can_be_resumed_in_another(lab):
     assert [(r["title"], r["cwd"]) for r in lab.rows() if r["running"]] == [
         ("Mend the queue", str(lab.project()))
     ]
+
+
+def test_with_nothing_blocked_the_jump_goes_to_what_has_not_been_read(sandbox):
+    sandbox.write_config(standin.config())
+    older, newer = (records.session(sandbox.home, title, sandbox.home) for title in ("A", "B"))
+    for path in (older, newer):
+        sandbox.orbit("resume", path.stem, "--detach")
+    dashboard = sandbox.dashboard(size=SIZE)
+    assert "new finished" not in dashboard.wait_for("finished 2")
+
+    for path in (older, newer):
+        turn = records.prompt("More", sandbox.home), records.reply("Done.", cwd=sandbox.home)
+        records.append(path, *turn)
+    eventually(lambda: dashboard.screen().count("new finished") == 2, explain=dashboard.screen)
+
+    dashboard.press("b")
+    dashboard.wait_for(older.stem, "tab back")
+    row_when(sandbox, older.stem, unread=None)
+    assert sandbox.row(newer.stem)["unread"]

@@ -106,7 +106,8 @@ def test_a_stalled_server_is_an_error_and_a_dead_one_has_no_panes():
 
 @pytest.mark.usefixtures("each_tmux")
 async def test_the_control_client_pairs_replies_with_commands_and_reports_the_servers_end():
-    pane = layout.new_session("one", "/", ["sh", "-c", "echo '%end 1 1 1'; exec sleep 600"])
+    script = "echo '%end 1 1 1'; exec sleep 600"
+    pane = layout.new_session("one", "/", ["sh", "-c", script], size=(120, 36))
     eventually(lambda: "%end" in keyboard.capture(pane))
     gone = asyncio.Event()
     client = await ControlClient.attach(lambda name, _: name == "%exit" and gone.set())

@@ -4,6 +4,7 @@ import os
 
 from orbit import processes, termination
 from orbit.actions.ready import current, wait_until
+from orbit.actions.resume import is_at_prompt
 from orbit.actions.start import command_of
 from orbit.actions.takeover import end_elsewhere
 from orbit.agents.contract.launch import launcher
@@ -24,6 +25,12 @@ def is_busy(session: Session) -> bool:
     status = session.status
     busy = status.state in (State.WORKING, State.NEEDS_ATTENTION)
     return busy and status.running and not status.preparing and status.reason != "error"
+
+
+def runs_users_job(session: Session) -> bool:
+    """Whether the user has something running in the shell that its agent left behind."""
+    pane = panes.find_pane(session.status.pane) if session.status.pane else None
+    return bool(session.status.state is State.SHELL and pane and not is_at_prompt(pane))
 
 
 def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:

@@ -15,6 +15,8 @@ from orbit.tmux import keyboard, panes
 
 # The pause between looks grows from the first of these to the second.
 QUICKEST, SLOWEST = 0.01, 0.1
+# A prompt such as `/help` starts no turn, and is never seen to be taken.
+PROMPT_PATIENCE = 10.0
 # What is left out says nothing of whether an agent is ready.
 _NOT_NEEDED = ("unread", "collisions")
 
@@ -36,6 +38,20 @@ def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | Non
                 return row
             time.sleep(min(QUICKEST + waited / 20, SLOWEST))
     raise OrbitError(f"the agent was not ready after {timeout:g} s; it is still starting in orbit")
+
+
+def wait_prompt_taken(row: Session, config: Config) -> Session:
+    """The row of a session that was started with a prompt, once it no longer rests before it."""
+
+    def is_taken() -> bool:
+        nonlocal row
+        if row.status.state is State.FINISHED and not row.last_prompt:
+            row = current(row, config)
+            return False
+        return True
+
+    wait_until(is_taken, PROMPT_PATIENCE, 0.05)
+    return row
 
 
 def _is_ready_with_no_row(pane: str, config: Config) -> bool:

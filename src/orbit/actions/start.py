@@ -4,6 +4,7 @@ import os
 import pwd
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from orbit import agents, paths
@@ -134,8 +135,10 @@ def _open_pane(
         launches.forget(launch.id)
         raise
     launch = launch._replace(server=server.identity() or "")
-    launches.save(launch)
-    _forget_old_launches(launch)
+    # The agent is running, whatever becomes of its record.
+    with suppress(OrbitError):
+        launches.save(launch)
+        _forget_old_launches(launch)
     return pane
 
 

@@ -19,7 +19,7 @@ def fresh_worktree(directory: str, task: str) -> Iterator[str]:
     """The place that matches `directory` in a new worktree, beside its repository.
 
     The branch is named after the task, and starts at the commit that `directory` is on. If the
-    body raises OrbitError, no agent has been let in, and both are removed again.
+    body fails, no agent has been let in, and both are removed again.
     """
     here = checkout_around(directory)
     if here is None:
@@ -41,7 +41,7 @@ def fresh_worktree(directory: str, task: str) -> Iterator[str]:
     inside = os.path.join(checkout.top, os.path.relpath(os.path.realpath(directory), here.top))
     try:
         yield os.path.normpath(inside) if os.path.isdir(inside) else checkout.top
-    except OrbitError:
+    except (OrbitError, OSError):
         with suppress(OrbitError):
             removal.discard_unused(main, checkout.top)
             branches.delete_if_unused(here.top, f"orbit/{name}")

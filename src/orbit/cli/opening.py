@@ -25,11 +25,14 @@ def size_to_start_at(arguments: Namespace) -> tuple[int, int] | None:
 
 
 def show_when_ready(pane: str, config: Config, arguments: Namespace, is_new: bool) -> int:
-    from orbit.actions.ready import wait_ready
+    from orbit.actions.ready import wait_prompt_taken, wait_ready
     from orbit.sessions.wire import to_json
 
     row = wait_ready(pane, config)
     assert row
+    if is_new and arguments.prompt and (arguments.json or arguments.detach):
+        # Or an `orbit wait` that follows would find it at rest, and return at once.
+        row = wait_prompt_taken(row, config)
     if arguments.json:
         print_json(to_json(row))
     elif arguments.detach:

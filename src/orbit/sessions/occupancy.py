@@ -102,8 +102,9 @@ class Join:
                 row = self._by_sighting(look, row, sighting, unsignalled)
         elif launcher(agent).STATE_IN_TITLE and not row.status.preparing:
             row = self._by_title(look, row, sighting, inside)
-        elif sighting and sighting.waiting_for and row.status.reason == sighting.reason:
+        elif sighting and sighting.waiting_for and row.status.reason == sighting.reason != "error":
             # The hook names the very call. The transcript only lists those that are open.
+            # Of an error it is the transcript that has the words, and the hook only a kind.
             row = row._replace(status=row.status._replace(waiting_for=sighting.waiting_for))
         if not phase.is_starting:
             return row

@@ -65,7 +65,9 @@ def while_starting(
     if opened and not opened.preparing:
         is_ready = opening.takes_prompts or opened.state is State.NEEDS_ATTENTION
         return None if is_ready or now - (opened.since or phase.number) > READY_AFTER else preparing
-    if opening.last_line and waited > AGENT_ASKS_AFTER:
+    # One that shows its prompt, or says that it is still starting, is more likely just slow.
+    patience = AGENT_ASKS_AFTER * (4 if opening.takes_prompts or opened else 1)
+    if opening.last_line and waited > patience:
         return guess._replace(waiting_for="a start-up dialog")
     return preparing
 
@@ -81,6 +83,8 @@ def from_sighting(
         signal = signal._replace(source=sighting.source if sighting else "guess from transcript")
     elif sighting.waiting_for and (details.calls or details.at <= (sighting.since or now)):
         _, source, _, since, reason, waiting_for = sighting
+        if reason == "error" and details.ending == "failed":
+            waiting_for = details.error or waiting_for
         return Status(sighting.state, source, since, reason, waiting_for, pid=signal.pid), False
     else:
         # A turn can end with no hook, and the transcript then knows better.

@@ -31,6 +31,10 @@ class NoServer(TmuxError):
     """The server is not running. It runs only while it has a session."""
 
 
+class Stalled(TmuxError):
+    """The server is there, and does not answer."""
+
+
 def socket_path() -> str:
     base = os.environ.get("TMUX_TMPDIR", "")
     return os.path.join(base if os.path.isdir(base) else "/tmp", f"tmux-{os.getuid()}", "orbit")
@@ -120,7 +124,7 @@ def run_all(
     except FileNotFoundError:
         raise TmuxError(f"tmux is not installed; {INSTALL}") from None
     except subprocess.TimeoutExpired:
-        raise TmuxError(f"tmux did not answer within {timeout:g} s; try again") from None
+        raise Stalled(f"tmux did not answer within {timeout:g} s; try again") from None
     if done.returncode:
         complaint = done.stderr.decode(errors="replace").strip()
         kind = NoServer if complaint.startswith(_ABSENT) else TmuxError

@@ -61,8 +61,10 @@ class Source(Evidence):
         self._change = server.last_change()
         try:
             self._panes, self._problem = list_panes(PATIENCE), None
+        except server.Stalled:
+            self._problem = "tmux is not answering, so the states of its sessions may be wrong"
         except server.TmuxError as error:
-            self._problem = f"{error}; its sessions are shown as they last were"
+            self._problem = str(error)
         self._listed = time.monotonic()
 
     def _gist(self) -> object:

@@ -221,7 +221,9 @@ def _typing(pane: str, keys: bytes | str) -> list[Command]:
     if isinstance(keys, str):
         return [["send-keys", "-t", pane, keys]]
     if len(keys) <= MOST_KEYS or b"\0" in keys:
-        return [["send-keys", "-t", pane, "-H", *keys.hex(" ").split()]]
+        # tmux limits the words in a command.
+        parts = (keys[at : at + MOST_KEYS] for at in range(0, len(keys), MOST_KEYS))
+        return [["send-keys", "-t", pane, "-H", *part.hex(" ").split()] for part in parts]
     buffer = f"orbit-{os.urandom(6).hex()}"
     return [
         ["set-buffer", "-b", buffer, "--", keys.decode(errors="surrogateescape")],

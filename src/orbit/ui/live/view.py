@@ -37,13 +37,19 @@ class LiveView(LinesWidget):
                 line([(margin + self.notice, theme.MUTED)], width)
             ]
         strips = list(parse_rows(frame.rows))
+        if len(strips) > height and not self.has_keys:
+            # A full-screen agent leaves a gap above its prompt, which would be all that is seen.
+            gaps = [not strip.text.strip() for strip in strips]
+            strips = [
+                strip for y, strip in enumerate(strips) if not (gaps[y] and y and gaps[y - 1])
+            ]
         left = max(0, frame.cursor_x + 1 - width) if self.has_keys and frame.shows_cursor else 0
         top = 0
         if len(strips) > height:
             # Agents ask their questions at the bottom of what they have drawn.
             used = next((y for y in reversed(range(len(strips))) if strips[y].text.strip()), 0)
             top = max(0, used + 1 - height)
-            if frame.shows_cursor and not self.shows_history:
+            if self.has_keys and frame.shows_cursor and not self.shows_history:
                 top = min(max(top, frame.cursor_y + 1 - height), frame.cursor_y)
         self.corner = Offset(left, top)
         return [

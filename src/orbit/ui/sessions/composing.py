@@ -13,7 +13,7 @@ from textual.content import Content
 from orbit.actions.start import existing_directory
 from orbit.agents import AGENTS
 from orbit.errors import OrbitError
-from orbit.ui.sessions.side import NARROW, SHORT
+from orbit.ui.sessions.driving import driving_of
 from orbit.ui.widgets.composer import FIELDS, Composer, ComposerView, Field, Form
 
 if TYPE_CHECKING:
@@ -58,16 +58,17 @@ def open_composer(
     fields: Sequence[Field] = FIELDS,
     agents: Sequence[str] = tuple(AGENTS),
     hint: Callable[[Form], str] = lambda _: "",
+    submitting: Callable[[Form], object] = lambda _: None,
     cancelled: Callable[[Form], object] = lambda _: None,
 ) -> None:
-    """On Enter, `work` runs in a thread, and then the composer closes and `done` is called.
+    """On Enter: `submitting`, `work` in a thread, and `done` once the composer has closed.
 
     If the directory is one of the `fields`, `work` gets it absolute and checked, or gets the fresh
     worktree in its place. An OrbitError from `work` or `hint` is shown, and nothing typed is lost.
     """
     directories = dict.fromkeys(row.cwd for row in dashboard.snapshot.sessions if not row.host)
     known = list(filter(os.path.isdir, islice(directories, KNOWN_DIRECTORIES)))
-    panel, view = _panel_of(dashboard)
+    side, (panel, view) = driving_of(dashboard).side, _panel_of(dashboard)
     composer = view.composer = Composer(form, label, fields, known, agents)
     panel.border_title = Content(title.upper())
     is_working = False
@@ -118,6 +119,7 @@ def open_composer(
             return True
         if key == "enter":
             is_working, submitted = True, composer.form
+            submitting(submitted)
             dashboard.background(lambda: prepare_and_work(submitted), finish, fail)
         else:
             composer.edit(event)
@@ -126,17 +128,11 @@ def open_composer(
 
     def close() -> None:
         panel.display = False
-        dashboard.side.styles.clear_rule("display")
-        dashboard.sessions_panel.display = dashboard.header.display = True
-        dashboard.sessions_panel.add_class("lit")
+        side.cover(False)
         dashboard.grab = None
         dashboard.show_hints()
-        dashboard.side.refresh(layout=True)
 
-    dashboard.side.display = False
-    dashboard.sessions_panel.display = dashboard.size.width >= NARROW
-    dashboard.header.display = dashboard.size.height >= SHORT
-    dashboard.sessions_panel.remove_class("lit")
+    side.cover(True)
     panel.display = True
     dashboard.grab = take
     refresh()

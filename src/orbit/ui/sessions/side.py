@@ -19,7 +19,7 @@ LEAST_WIDTH, LEAST_HEIGHT = 50, 12
 # A focused pane gives room to the session's facts only if the side is this tall.
 TALL = 26
 # A terminal that is narrower or shorter than this shows the list or the pane, but not both.
-NARROW, SHORT = 64, 10
+NARROW, SHORT = 64, 8
 FACT_LINES = 5
 _NO_BORDER: Final = ("none", theme.FRAME_COLOUR)
 
@@ -30,7 +30,7 @@ class Side:
         self.is_full_screen = False
         # None until the user chooses.
         self._wants_wide: bool | None = None
-        self._is_wide = False
+        self._is_wide = self._is_covered = False
         self._layout: object = None
         self._box = Container(view)
         self._box.display = False
@@ -47,8 +47,20 @@ class Side:
     def note(self, text: str | None) -> None:
         self._dashboard.side.border_subtitle = Content(one_line(text)) if text else None
 
+    def cover(self, covered: bool) -> None:
+        """Give the side's place to another panel, which takes the keys, or take it back."""
+        dashboard = self._dashboard
+        self._is_covered, self._layout = covered, None
+        dashboard.side.styles.display = "none" if covered else None
+        dashboard.sessions_panel.display = not covered or dashboard.size.width >= NARROW
+        dashboard.header.styles.display = None
+        dashboard.sessions_panel.set_class(not covered, "lit")
+        dashboard.side.refresh(layout=True)
+
     def lay_out(self, row: Session | None, is_live: bool, has_keys: bool) -> None:
         """`row` is the session whose facts belong above the pane, if any do."""
+        if self._is_covered:
+            return
         dashboard, side, detail = self._dashboard, self._dashboard.side, self._dashboard.detail
         width, height = dashboard.size
         place = one_line(paths.short(row.cwd)).upper() if row and is_live else ""
@@ -57,7 +69,7 @@ class Side:
         self._is_wide = is_cramped if self._wants_wide is None else self._wants_wide
         has_facts = not (has_keys and (alone or side.content_size.height < TALL or not row))
         facts = detail.wanted_height(side.content_size.width) if is_live and has_facts else 0
-        layout = (is_live, place, alone, height < SHORT, facts, self._is_wide, has_keys)
+        layout = (is_live, place, alone, facts, self._is_wide, has_keys)
         if layout == self._layout:
             return
         self._layout = layout
@@ -66,12 +78,12 @@ class Side:
         side.border_title = Content(f" {title} " if alone else title)
         side.set_class(has_keys, "lit")
         dashboard.sessions_panel.set_class(not has_keys, "lit")
-        dashboard.sessions_panel.display = dashboard.header.display = not alone
+        dashboard.sessions_panel.display = not alone
+        dashboard.header.styles.display = "none" if alone else None
         side.styles.display = "block" if alone else None
         side.styles.width = "3fr" if self._is_wide else "1fr"
         # With no sides, the agent has every column and a selection of its text takes no frame.
         side.styles.border_left = side.styles.border_right = _NO_BORDER if alone else None
-        side.styles.border_top = _NO_BORDER if alone and height < SHORT else None
         self._box.styles.border_top = ("solid", theme.FRAME_COLOUR) if has_facts else None
         self._box.display, detail.display, detail.compact = is_live, has_facts, is_live
         detail.styles.height = facts or "1fr"

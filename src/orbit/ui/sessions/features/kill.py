@@ -1,5 +1,6 @@
 """Stop the selected session, asking first if that would lose anything."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from orbit.model import Session, State
@@ -21,27 +22,33 @@ def install(dashboard: "Dashboard") -> None:
             lambda _: dashboard.say(f"{verb} “{title}”. Its transcript is kept."),
         )
 
-    def ask_or_stop() -> None:
+    def ask_or_stop(session: Session, has_job: bool = False) -> None:
         from orbit.actions.kill import is_busy
         from orbit.ui.widgets.choice import Option, choose
 
-        if not (session := dashboard.selected):
-            return
-        status = session.status
-        elsewhere = status.where == "elsewhere" and not status.background
-        if not (is_busy(session) or elsewhere):
-            stop(session, elsewhere=False)
-            return
-        facts = (
-            [f"runs in another terminal{f', as pid {status.pid}' if status.pid else ''}"]
-            if elsewhere
-            else []
-        )
+        status, facts = session.status, []
+        if elsewhere := status.where == "elsewhere" and not status.background:
+            facts.append(
+                f"runs in another terminal{f', as pid {status.pid}' if status.pid else ''}"
+            )
         if is_busy(session):
             facts.append("is working" if status.state is State.WORKING else "is waiting for you")
+        if has_job:
+            facts.append("has exited, but something is running in its shell")
+        if not facts:
+            stop(session, elsewhere)
+            return
         text = f"“{title_of(session)}” {' and '.join(facts)}. Its transcript is kept."
-        choose(
-            dashboard, "Stop it?", text, [Option("y", "stop it", lambda: stop(session, elsewhere))]
-        )
+        stop_it = Option("y", "stop it", lambda: stop(session, elsewhere))
+        choose(dashboard, "Stop it?", text, [stop_it])
 
-    dashboard.handle(kill=ask_or_stop)
+    def pressed() -> None:
+        from orbit.actions.kill import runs_users_job
+
+        session = dashboard.selected
+        if session and session.status.state is State.SHELL and not session.host:
+            dashboard.background(partial(runs_users_job, session), partial(ask_or_stop, session))
+        elif session:
+            ask_or_stop(session)
+
+    dashboard.handle(kill=pressed)
