@@ -39,17 +39,17 @@ def test_capital_s_runs_two_at_a_time_and_can_be_cancelled(sandbox):
     model.hold.touch()
 
     dashboard.press("S")
-    dashboard.wait_for("Queued 5 summaries", "0/5, 5 in hand", "Summarising…")
+    dashboard.wait_for("Queued 5 summaries", "0/5, 5 to go", "Summarising…")
     eventually(lambda: len(model.running()) >= 2)
     dashboard.press("S")
     dashboard.wait_for("Cancelled 5 summaries")
-    dashboard.wait_until_gone("in hand")
+    dashboard.wait_until_gone("to go")
     eventually(lambda: len(sandbox.processes()) <= idle)
     assert len(model.running()) == 2
 
     model.hold.unlink()
     dashboard.press("S")
-    dashboard.wait_for("━━━━━━━━━━ 5/5")
+    dashboard.wait_for("━━━━━━━━━━ 5/5", "Summarised 5 of 5.")
     dashboard.press("a")
     dashboard.wait_for(" 5/6")
     assert len(model.questions()) == 5
@@ -76,7 +76,7 @@ def test_an_agent_that_keeps_failing_is_not_given_the_rest_of_the_queue(sandbox)
     dashboard.press("S")
 
     dashboard.wait_for("out of credit")
-    dashboard.wait_until_gone("in hand")
+    dashboard.wait_until_gone("to go")
     assert 3 <= len(model.questions()) <= 4
 
 

@@ -99,8 +99,11 @@ def _wait(
     process: subprocess.Popen[bytes], program: str, outputs: Sequence[IO[bytes]], cancel: Event
 ) -> None:
     deadline = time.monotonic() + TIMEOUT_SECONDS
-    while process.poll() is None:
-        if cancel.wait(POLL_SECONDS):
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(POLL_SECONDS)
+            return
+        if cancel.is_set():
             raise Cancelled
         if time.monotonic() > deadline:
             raise OrbitError(f"{program} timed out after {TIMEOUT_SECONDS:g} s")

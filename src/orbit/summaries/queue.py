@@ -21,8 +21,6 @@ MAX_FAILURES = 3
 class Outcome(NamedTuple):
     session: Session
     error: str | None = None
-    # How many waiting jobs were dropped because of it.
-    dropped: int = 0
 
 
 class SummaryQueue:
@@ -117,7 +115,6 @@ class SummaryQueue:
         with self._lock:
             self.errors[session.id] = cause
             self._streaks[session.agent] += 1
-            before = len(self._waiting)
             if self._streaks[session.agent] >= MAX_FAILURES:
                 self._waiting = deque(row for row in self._waiting if row.agent != session.agent)
-            return Outcome(session, cause, before - len(self._waiting))
+            return Outcome(session, cause)

@@ -39,7 +39,9 @@ class Summaries:
         )
         self._stamp: Stamp | None = None
         self._summarised: set[str] = set()
-        self._in_bulk = self._shows_progress = False
+        # The ids that were queued together, until they are done.
+        self._in_bulk: list[str] = []
+        self._shows_progress = False
         self._dwell: Timer | None = None
         self._keep_alive = dashboard.set_interval(PROGRESS_SECONDS, self._draw_bar, pause=True)
         dashboard.handle(summarise=self._one, summarise_all=self._all)
@@ -68,12 +70,12 @@ class Summaries:
     def _all(self) -> None:
         say, shown, stored = self._dashboard.say, self._dashboard.shown, self._stored()
         if self._in_bulk:
-            self._in_bulk = False
+            self._in_bulk = []
             say(f"Cancelled {_summaries(self._queue.cancel())}.")
         elif missing := [row for row in _eligible(shown) if row.id not in stored]:
             if problem := obstacle(missing[0], self._config):
                 raise OrbitError(problem)
-            self._in_bulk = True
+            self._in_bulk = [row.id for row in missing]
             self._queue.add(missing)
             key = self._dashboard.keymap.label("summarise_all")
             say(f"Queued {_summaries(len(missing))}, two at a time. {key} cancels.")
@@ -96,14 +98,23 @@ class Summaries:
             self._queue.add([session], first=True)
 
     def _changed(self, outcome: Outcome | None) -> None:
-        self._in_bulk = self._in_bulk and bool(self._queue)
         if outcome and outcome.error:
-            dropped = f" (dropped {outcome.dropped} more of its jobs)" if outcome.dropped else ""
-            self._dashboard.say(f"No summary: {outcome.error}{dropped}", "error")
+            self._dashboard.say(f"No summary: {outcome.error}", "error")
         if outcome:
             self._stamp = None
+        if self._in_bulk and not self._queue:
+            self._report_bulk()
+            self._in_bulk = []
         self._draw_bar()
         self._dashboard.detail.redraw()
+
+    def _report_bulk(self) -> None:
+        stored, errors = summaries.summarised(), self._queue.errors
+        done = f"Summarised {len(stored.intersection(self._in_bulk)):,} of {len(self._in_bulk):,}"
+        cause = next((errors[key] for key in self._in_bulk if key in errors), None)
+        self._dashboard.say(
+            f"{done}: {cause}" if cause else f"{done}.", "error" if cause else "info"
+        )
 
     def _stored(self) -> set[str]:
         if (now := stamp(summaries.folder())) != self._stamp:
@@ -115,7 +126,7 @@ class Summaries:
         rows = _eligible(self._dashboard.shown) if stored or in_hand else []
         covered = sum([row.id in stored for row in rows])
         share = covered / len(rows) if rows else 0
-        note = f"{covered:,}/{len(rows):,}" + (f", {in_hand:,} in hand" if in_hand else "")
+        note = f"{covered:,}/{len(rows):,}" + (f", {in_hand:,} to go" if in_hand else "")
         spans = bar("summaries", share, note) if covered or in_hand else []
         self._dashboard.header.set_extra("summaries", spans)
         self._report_progress(share if in_hand else None)
