@@ -18,6 +18,11 @@ class OnlyCopy(OrbitError):
         )
 
 
+def current(session: Session) -> marks.Mark:
+    """Its row lags a moment behind, and a key that is pressed twice must undo itself."""
+    return marks.load().get(session.key) or _place(session)
+
+
 def pin(session: Session, config: Config) -> bool:
     """Returns whether a copy is kept. An agent with one database for all has no file to copy."""
     place = _place(session)

@@ -13,13 +13,12 @@ if TYPE_CHECKING:
 
 
 def install(dashboard: "Dashboard") -> None:
-    def done(message: str) -> None:
-        # An unpinned copy may have been standing in for a transcript, which a sweep notices.
-        dashboard.monitor.wake(sweep=True)
+    def done(message: str, sweep: bool = False) -> None:
+        dashboard.monitor.wake(sweep)
         dashboard.say(message)
 
     def pin(session: Session) -> None:
-        if session.pinned:
+        if mark.current(session).pinned:
             unpin(session)
         else:
             dashboard.background(
@@ -38,15 +37,17 @@ def install(dashboard: "Dashboard") -> None:
             answer = Option("y", "unpin it and delete it for good", lambda: unpin(session, True))
             choose(dashboard, "Unpin", question, [answer])
 
+        # The copy may have been standing in for a transcript, which only a sweep notices.
         dashboard.background(
-            lambda: mark.unpin(session, force), lambda _: done("Unpinned."), failed
+            lambda: mark.unpin(session, force), lambda _: done("Unpinned.", sweep=True), failed
         )
 
     def hide(session: Session) -> None:
-        mark.hide(session, not session.hidden)
+        was_hidden = mark.current(session).hidden
+        mark.hide(session, not was_hidden)
         when = "" if session.status.state is State.IDLE else " once it stops"
         shows = f"{dashboard.keymap.label('all')} shows it."
-        done("No longer hidden." if session.hidden else f"Hidden{when}. {shows}")
+        done("No longer hidden." if was_hidden else f"Hidden{when}. {shows}")
 
     def rename(session: Session) -> None:
         def submit(title: str) -> None:
