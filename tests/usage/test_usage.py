@@ -97,6 +97,21 @@ def test_the_cached_rates_give_what_genai_prices_gives(model, counts, at):
     assert cost == pytest.approx(float(price.total_price))
 
 
+def test_a_total_for_a_whole_run_is_not_priced_as_one_long_context(sandbox):
+    totals = {"usage": {"inputTokens": 1_000_000, "outputTokens": 0}}
+    events = [
+        ("user.message", {"content": "go"}),
+        ("session.shutdown", {"modelMetrics": {"claude-sonnet-4.5": totals}}),
+    ]
+    path = sandbox.home / ".copilot/session-state/old/events.jsonl"
+    path.parent.mkdir(parents=True)
+    common = {"id": "a", "timestamp": "2026-06-10T12:00:00Z"}
+    path.write_text("".join(json.dumps({"type": k, "data": d} | common) + "\n" for k, d in events))
+    save(sandbox.home, prompt("go"), response("claude-sonnet-4-5", NOON, input_tokens=1_000_000))
+
+    assert column(usage(sandbox), "agent", "cost") == {"copilot": 3, "claude": 6}
+
+
 def test_days_are_local_and_follow_the_transcripts(sandbox):
     late = NOON + 11 * 3600
     path = save(sandbox.home, prompt("go", at=NOON), response("m", NOON, input_tokens=1))

@@ -37,8 +37,10 @@ class Tariff(NamedTuple):
 
     def cost(self, response: "Response", at: str) -> float | None:
         """`at` is the response's time in UTC, in ISO 8601."""
+        # A sum says nothing of how long its responses' contexts were.
+        context = 0 if response.is_sum else response.input
         for rate in reversed(self.rates):
-            if at >= rate.since and response.input > rate.above:
+            if at >= rate.since and context > rate.above:
                 return (
                     rate.input * max(0, response.input - response.cache_read - response.cache_write)
                     + rate.output * response.output
