@@ -48,3 +48,17 @@ def test_a_task_is_composed_narrated_followed_up_and_dismissed(lab):
     terminal.type("x")
     terminal.wait_until_gone("needs attention")
     assert lab.row(row["id"])["state"] == "idle"
+
+
+def test_a_run_that_never_starts_leaves_no_row_and_gives_its_draft_back(sandbox):
+    records.session(sandbox.home, "Earlier", sandbox.project())
+    sandbox.write_config('[agents.claude]\ncommand = "false"\n')
+    terminal = sandbox.dashboard(size=(80, 24))
+    terminal.wait_for("Earlier")
+    terminal.type("d@gemini ")
+    terminal.wait_for("gemini cannot stop")
+    terminal.type("\x15a long task\r")
+    terminal.wait_for("claude exited with code 1")
+    terminal.wait_until_gone("a long task")
+    terminal.type("d")
+    terminal.wait_for("DISPATCH", "a long task")

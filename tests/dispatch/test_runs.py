@@ -142,10 +142,14 @@ def test_claudes_permission_mode_is_the_configured_one(lab):
     code, row = outcome(lab, dispatch(lab, f"@claude TOOL: Write {json.dumps(write)}"))
     assert code == 0 and (lab.home / "work/api/made.txt").read_text() == "x"
 
+    lab.write_config('[dispatch]\nclaude_permission_mode = "plan"\n')
+    code, row = outcome(lab, dispatch(lab, "@claude TOOL: ExitPlanMode {}"))
+    assert (code, row["reason"]) == (3, "plan")
+
     lab.write_config('[dispatch]\nclaude_permission_mode = "reckless"\n')
     refused = lab.orbit("dispatch", "@claude hello", check=False)
     assert refused.returncode == 1 and "reckless" in refused.stderr
-    assert len(lab.rows()) == 2
+    assert len(lab.rows()) == 3
 
 
 def test_a_turn_that_a_background_command_starts_can_still_stop_for_approval(lab, monkeypatch):
@@ -160,6 +164,15 @@ def test_a_turn_that_a_background_command_starts_can_still_stop_for_approval(lab
     call = {"command": "sleep 1", "run_in_background": True}
     code, row = outcome(lab, dispatch(lab, f"@claude TOOL: Bash {json.dumps(call)}"))
     assert (code, row["waiting_for"]) == (3, "touch woken")
+
+
+def test_an_edit_that_codexs_sandbox_forbids_stops_the_run_with_the_files_name(lab, project):
+    set_codex(lab, "workspace-write", "read-only")
+    patch = "apply_patch <<'END'\n*** Begin Patch\n*** Add File: new\n+x\n*** End Patch\nEND"
+    task = f"@codex TOOL: exec_command {json.dumps({'cmd': patch})}"
+    code, row = outcome(lab, dispatch(lab, task, env={"LC_ALL": "C"}))
+    assert (code, row["waiting_for"]) == (3, f"apply_patch {project}/new")
+    assert not (project / "new").exists()
 
 
 def test_a_question_that_codex_would_not_wait_on_stops_a_run_in_a_fresh_worktree(lab):

@@ -11,9 +11,9 @@ from lab.sandbox import ORBIT, REPOSITORY
 from lab.waiting import eventually
 
 
-def recipe(heading):
-    page = (REPOSITORY / "docs/scripting.md").read_text()
-    return re.search(rf"### {heading}\n.*?```\w*\n(.*?)```", page, re.DOTALL)[1]
+def recipe(heading, page="scripting"):
+    page = (REPOSITORY / f"docs/{page}.md").read_text()
+    return re.search(rf"# {heading}\n.*?```\w*\n(.*?)```", page, re.DOTALL)[1]
 
 
 def refusal(lab, *words):
@@ -112,3 +112,7 @@ def test_the_recipes_in_the_docs_work(lab):
 
     (lab.home / "bar.conf").write_text(recipe("A tmux status bar"))
     lab.terminal("tmux", "-u", "-L", "own", "-f", "bar.conf", "new").wait_for("▲ 1 ◆ 2")
+
+    (lab.home / "notes.md").write_text("SAY: from the notes")
+    lab.run("sh", "-ec", recipe("Dispatch", "dispatch"))
+    assert {"now add a test", "SAY: from the notes"} < {row["last_prompt"] for row in lab.rows()}

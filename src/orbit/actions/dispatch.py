@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 import uuid
-from collections.abc import Callable
+from typing import NamedTuple
 
 from orbit import agents, termination
 from orbit.actions.start import command_of, existing_directory
@@ -36,10 +36,10 @@ def split_mention(text: str) -> tuple[str | None, str]:
     return None, text
 
 
-def task_for(agent: str, mentioned: str | None, task: str) -> str:
+def task_for(session: Session, mentioned: str | None, task: str) -> str:
     """The task, unless it names an agent other than the one whose session it continues."""
-    if mentioned not in (None, agent):
-        raise OrbitError(f"that is a {agent} session; leave out @{mentioned}")
+    if mentioned not in (None, session.agent):
+        raise OrbitError(f"that is a {session.agent} session; leave out @{mentioned}")
     return task
 
 
@@ -60,24 +60,48 @@ def refuse_if_unable(agent: str) -> None:
         raise OrbitError(f"{agent} cannot stop a headless run for approval; dispatch to {others}")
 
 
-def dispatch(
-    agent: str, prompt: str, cwd: str, config: Config, recorded: Callable[[Run], None] | None = None
-) -> Run:
-    """Start a run in a new session. `recorded` is called as soon as it has a row."""
-    return _start(agent, prompt, cwd, config, None, recorded)
+class Plan(NamedTuple):
+    """A task that has been checked, and is yet to be started."""
+
+    run: Run
+    prompt: str
+    command: list[str]
+    follow_up: bool
 
 
-def follow_up(
-    session: Session,
-    prompt: str,
-    config: Config,
-    cwd: str | None = None,
-    recorded: Callable[[Run], None] | None = None,
-) -> Run:
-    """Start a run that continues `session`, which nothing else may have open."""
+def plan(agent: str, prompt: str, cwd: str, config: Config, session: str = "") -> Plan:
+    """Changes nothing. With `session`, the run continues that one."""
+    prompt, command, cwd = check_task(prompt), _command(agent, config), existing_directory(cwd)
+    run_id, owner = str(uuid.uuid4()), (os.getpid(), dispatches.birth_of(os.getpid()))
+    own = run_id if headless(agent).TAKES_AN_ID else ""
+    run = Run(run_id, agent, cwd, prompt[:_RECORDED_CHARS], time.time(), *owner, session or own)
+    return Plan(run, prompt, command, follow_up=bool(session))
+
+
+def plan_follow_up(session: Session, prompt: str, config: Config, cwd: str | None = None) -> Plan:
     if not (session.path or session.status.running):
         raise OrbitError("that session has no conversation to continue; dispatch a new task")
-    return _start(session.agent, prompt, cwd or session.cwd, config, session.id, recorded)
+    return plan(session.agent, prompt, cwd or session.cwd, config, session.id)
+
+
+def start(planned: Plan, config: Config) -> Run:
+    """Returns once the runner has its pane. See `await_acceptance`."""
+    with dispatches.starting():
+        if planned.follow_up:
+            _claim(planned.run.session, config)
+        dispatches.save(planned.run)
+        try:
+            run = _open_pane(planned, config)
+            dispatches.save(run)
+        except BaseException:
+            dispatches.forget(planned.run)
+            raise
+    return run
+
+
+def dispatch(agent: str, prompt: str, cwd: str, config: Config) -> Run:
+    """Start a run in a new session."""
+    return start(plan(agent, prompt, cwd, config), config)
 
 
 def refuse_if_live(session: Session) -> None:
@@ -140,34 +164,6 @@ def _has_left(run: Run) -> bool:
     return not run.owner_lives()
 
 
-def _start(
-    agent: str,
-    prompt: str,
-    cwd: str,
-    config: Config,
-    resume: str | None,
-    recorded: Callable[[Run], None] | None,
-) -> Run:
-    prompt, command, cwd = check_task(prompt), _command(agent, config), existing_directory(cwd)
-    run_id = str(uuid.uuid4())
-    session = resume or (run_id if headless(agent).TAKES_AN_ID else "")
-    owner = os.getpid(), dispatches.birth_of(os.getpid())
-    with dispatches.starting():
-        if resume:
-            _claim(resume, config)
-        run = Run(run_id, agent, cwd, prompt[:_RECORDED_CHARS], time.time(), *owner, session)
-        dispatches.save(run)
-        try:
-            if recorded:
-                recorded(run)
-            run = _open_pane(run, prompt, command, bool(resume), config)
-            dispatches.save(run)
-        except BaseException:
-            dispatches.forget(run)
-            raise
-    return run
-
-
 def check_task(prompt: str) -> str:
     """The task as the agent is to get it."""
     if len(prompt) > MAX_TASK_CHARS:
@@ -202,7 +198,8 @@ def _claim(session_id: str, config: Config) -> None:
     kept.put_back(session_id)
 
 
-def _open_pane(run: Run, prompt: str, command: list[str], follow_up: bool, config: Config) -> Run:
+def _open_pane(planned: Plan, config: Config) -> Run:
+    run, prompt, command, follow_up = planned
     environment = clean_environment()
     parcel = handoff.leave(
         environment,

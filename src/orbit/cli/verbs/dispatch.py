@@ -60,8 +60,9 @@ def _here(agent: str | None, task: str, arguments: Namespace, config: Config) ->
         from orbit.cli.naming import named_sessions
 
         [session] = named_sessions([arguments.session], config)
-        task = runs.task_for(session.agent, agent, task)
-        run = runs.await_acceptance(runs.follow_up(session, task, config, arguments.dir))
+        task = runs.task_for(session, agent, task)
+        planned = runs.plan_follow_up(session, task, config, arguments.dir)
+        run = runs.await_acceptance(runs.start(planned, config))
     return run.key, {"id": run.key, "agent": run.agent, "cwd": run.cwd, "log": log_path(run.key)}
 
 

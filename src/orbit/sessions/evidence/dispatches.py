@@ -72,11 +72,13 @@ def _show(run: Run, look: Look) -> None:
             _hide_unnamed_twin(run, look)
     elif run.status == "cancelled" and not (run.key in look.rows and look.rows[run.key].path):
         return
+    look.set_status(blank_row(run), status_of(run))
+
+
+def blank_row(run: Run) -> Session:
+    """What stands for a run until its agent has written a transcript."""
     title = one_line(run.prompt, 200)
-    blank = Session(
-        run.agent, run.key, title, run.cwd, modified=run.started, last_prompt=run.prompt
-    )
-    look.set_status(blank, status_of(run))
+    return Session(run.agent, run.key, title, run.cwd, modified=run.started, last_prompt=run.prompt)
 
 
 def _hide_unnamed_twin(run: Run, look: Look) -> None:
