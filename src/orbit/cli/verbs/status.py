@@ -6,9 +6,7 @@ The line is empty while no session is live. It covers this machine only.
 from argparse import ArgumentParser, Namespace
 
 from orbit.cli.output import print_json, wants_colour
-from orbit.config.settings import Config
 from orbit.model import State
-from orbit.sessions.monitor import Monitor
 from orbit.text import ICONS
 
 # Each state's key in JSON, and its colour for a terminal and for tmux.
@@ -28,6 +26,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from orbit.tmux.panes import list_ahead
+
+    list_ahead(timeout=0.5)
+    from orbit.config.settings import Config
+    from orbit.sessions.monitor import Monitor
+
     # No setting changes a state, so the config file is not read. Its warnings, and the
     # snapshot's, are left to other commands: here they would follow every shell prompt.
     with Monitor(Config(), live_only=True, without=_NOT_NEEDED) as monitor:
