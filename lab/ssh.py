@@ -4,6 +4,7 @@ ssh and sshd find a user's files through the password database and not through H
 file that they would look for is named here.
 """
 
+import contextlib
 import getpass
 import os
 import shlex
@@ -101,6 +102,18 @@ class RemoteMachine:
     def connections(self) -> list[psutil.Process]:
         """The sshd processes that serve logins."""
         return psutil.Process(self._server.pid).children() if self._server else []
+
+    def logins(self) -> int:
+        """How many there have been since `start`."""
+        return (self._folder / "log").read_text().count("Accepted publickey")
+
+    @contextlib.contextmanager
+    def stalled(self):
+        """New connections open, and then hear nothing."""
+        server = psutil.Process(self._server.pid)
+        server.suspend()
+        yield
+        server.resume()
 
     def stop(self) -> None:
         """As a lost network: the server and its connections go, and nothing else does."""

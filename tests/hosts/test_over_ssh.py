@@ -6,8 +6,10 @@ import os
 import pytest
 
 from lab import records
+from lab.sandbox import ORBIT, REPOSITORY
 from lab.ssh import RemoteMachine
 from lab.waiting import eventually
+from orbit.config.load import load_config
 from orbit.config.settings import Host
 from orbit.sessions.hosts import ssh
 
@@ -93,6 +95,14 @@ def test_the_dashboard_works_on_a_host_and_outlives_losing_it(sandbox, remote):
     terminal.press("C-o", "d")
     terminal.wait_for("SESSIONS", "finished")
 
+    key = sandbox.orbit("resume", f"build:{session[:8]}", "--detach").stdout.strip()
+    sandbox.orbit("send", key, "-", stdin="SAY: sent from afar")
+    assert json.loads(sandbox.orbit("wait", key, "--json").stdout)["last_reply"] == "sent from afar"
+    shell = sandbox.terminal(ORBIT, "resume", key)
+    shell.wait_for("sent from afar")
+    shell.press("C-o", "d")
+    eventually(lambda: shell.exit_code == 0, explain=shell.screen)
+
     records.session(remote.box.home, "Another one")
     terminal.wait_for("Another one")
     terminal.type("ffirst rep\r")
@@ -130,3 +140,34 @@ def test_a_host_without_orbit_is_named_with_the_remedy(sandbox, remote):
     done = sandbox.orbit("--json")
     assert [row["id"] for row in json.loads(done.stdout)] == [mine]
     assert "host build is lost: orbit is not on its PATH" in done.stderr
+    # What concerns this machine alone asks no host.
+    assert not sandbox.orbit("show", mine).stderr + sandbox.orbit("status").stderr
+    assert remote.logins() == 1
+
+
+def test_no_control_character_from_a_host_reaches_the_terminal(sandbox, remote):
+    styled = "\x1b]0;title\x07\x1b[2Jtext"
+    row = {"agent": "claude", "id": "abc", "state": "needs attention", "event": "present"}
+    row |= dict.fromkeys(("title", "cwd", "waiting_for", "snippet"), styled)
+    row |= {"modified": "2027-01-02T03:04:05Z", "found_in": "reply"}
+    lines = [{"event": "hello", "protocol": 1}, row, {"event": "synced"}]
+    (remote.box.home / "watch").write_text("".join(f"{json.dumps(each)}\n" for each in lines))
+    (remote.box.home / "search").write_text(json.dumps([row]))
+    (remote.box.home / "show").write_text(styled)
+    script = 'cat "$0"; cat show >&2; [ "$0" != show ] || exit 1; cat >/dev/null'
+    sandbox.write_config(f"[hosts.build]\ncommand = {json.dumps(['sh', '-c', script])}\n")
+    remote.start()
+    for words in (["--list"], ["search", "text"], ["show", "build:abc"]):
+        done = sandbox.orbit(*words, check=False)
+        assert "text" in done.stdout and not {"\x1b", "\x07"} & set(done.stdout + done.stderr)
+
+
+def test_the_config_in_the_docs_names_its_hosts(sandbox):
+    page = (REPOSITORY / "docs/hosts.md").read_text()
+    sandbox.write_config(page.split("```toml\n")[1].split("```")[0])
+    config, warnings = load_config()
+    commands = [ssh.argv(name, host, ["--json"])[-2:] for name, host in config.hosts.items()]
+    assert not warnings and commands == [
+        ["build", "'orbit' '--json'"],
+        ["me@gpu.example.com", "~/'.local/bin/orbit' '--json'"],
+    ]

@@ -10,7 +10,7 @@ from orbit.config.load import load_config
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.sessions.hosts import ssh
-from orbit.text import plain
+from orbit.text import one_line, plain
 
 _MAX_INPUT_CHARS = 1 << 20
 
@@ -27,8 +27,14 @@ def forward(words: list[str], arguments: Namespace) -> int:
         from orbit.actions import remote
 
         return remote.attach(remote.attach_argv(host, words, config))
+    as_json = getattr(arguments, "json", False)
+    if getattr(arguments, "detach", False) and not as_json:
+        # It prints the session's id, which here goes by the host's name too.
+        printed = ssh.run(host, ssh.host_named(host, config.hosts), words)
+        print(f"{host}:{one_line(ssh.last_line(printed).decode(errors='replace'))}")
+        return 0
     stdin = text_from(["-"], _MAX_INPUT_CHARS) if "-" in words else ""
-    return run_there(host, words, config, getattr(arguments, "json", False), stdin)
+    return run_there(host, words, config, as_json, stdin)
 
 
 def run_there(host: str, words: list[str], config: Config, as_json: bool, stdin: str = "") -> int:

@@ -2,10 +2,14 @@
 
 import time
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from orbit.config.settings import Config
 from orbit.model import Session, State, Status
 from orbit.sessions.evidence import Evidence, Look
+
+if TYPE_CHECKING:
+    from orbit.sessions.hosts.link import Link
 
 # A listing that is printed once waits this long for its hosts. A stream never waits.
 LISTING_WAIT = 8.0
@@ -15,22 +19,26 @@ class Source(Evidence):
     def __init__(self, config: Config, streaming: bool) -> None:
         super().__init__(config, streaming)
         self._deadline = time.monotonic() + (0 if streaming else LISTING_WAIT)
-        self._links = []
-        if config.hosts:
+        self._links: list[Link] = []
+        self._shown: dict[str, object] = {}
+        if not streaming:
+            self._connect()
+
+    def _connect(self) -> None:
+        if self.config.hosts and not self._links:
             from orbit.sessions.hosts.link import Link
 
-            self._links = [Link(name, host) for name, host in config.hosts.items()]
-        self._shown: list[object] = [None] * len(self._links)
+            self._links = [Link(name, host) for name, host in self.config.hosts.items()]
 
     def stirred(self) -> bool:
-        return any(
-            link.view is not shown for link, shown in zip(self._links, self._shown, strict=True)
-        )
+        # A stream connects only now, after its first snapshot, so the first frame is no later.
+        self._connect()
+        return any(link.view is not self._shown.get(link.name) for link in self._links)
 
     def amend(self, look: Look) -> None:
-        for at, link in enumerate(self._links):
+        for link in self._links:
             link.answered.wait(max(0, self._deadline - time.monotonic()))
-            self._shown[at] = health, rows, problem = link.view
+            self._shown[link.name] = health, rows, problem = link.view
             if health == "connecting" and not self.streaming:
                 health = "slow"
             if health in ("slow", "lost"):
