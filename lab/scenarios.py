@@ -85,18 +85,20 @@ class Watcher:
 
     def say(self, prompt: str) -> None:
         self.agent.say(prompt)
-        self.until("prompt", lambda: self.live and self.live.last_prompt == prompt)
-        self.checked.pop()
+
+        def is_taken() -> object:
+            return self.live and self.live.last_prompt == prompt
+
+        # Copilot drops an Enter while it is still winding up an aborted turn.
+        if not _soon(is_taken, 5):
+            self.press_until("Enter", is_taken, patience=5)
 
     def press_until(self, key: str, done: Callable[[], object], patience: float = 0.7) -> None:
         """A CLI ignores keys for a moment after it draws a dialog, and some want Esc twice."""
 
         def pressed() -> bool:
             self.agent.terminal.press(key)
-            deadline = time.monotonic() + patience
-            while not done() and time.monotonic() < deadline:
-                time.sleep(0.01)
-            return bool(done())
+            return _soon(done, patience)
 
         eventually(pressed, explain=self._explain, interval=0)
 
@@ -118,6 +120,13 @@ class Watcher:
         assert self.live.status.is_guess == (
             self.name == "codex" and self.live.status.where != "orbit"
         )
+
+
+def _soon(condition: Callable[[], object], seconds: float) -> bool:
+    try:
+        return bool(eventually(condition, seconds, interval=0.01))
+    except AssertionError:
+        return False
 
 
 def _foot(screen: str) -> str:

@@ -1,4 +1,4 @@
-"""Do part of a short command's work on another core."""
+"""Do part of a command's work on another core."""
 
 import marshal
 import os
@@ -30,12 +30,15 @@ def aside(work: Callable[[], T]) -> Callable[[], T | None]:
     os.close(writing)
 
     def result() -> T | None:
-        # The child is left to init: waiting for its memory to be freed would cost a millisecond.
         with open(reading, "rb") as pipe:
-            try:
-                value: T = marshal.loads(pipe.read())
-            except EOFError:
-                return None
+            data = pipe.read()
+        try:
+            value: T = marshal.loads(data)
+        except EOFError:
+            return None
+        finally:
+            if child:
+                os.waitpid(child, 0)
         return value
 
     return result

@@ -16,12 +16,19 @@ class Command(Protocol):
     def run(self, arguments: Namespace) -> int: ...
 
 
+class _Formatter(HelpFormatter):
+    def _fill_text(self, text: str, width: int, indent: str) -> str:
+        """Keep paragraphs apart."""
+        fill = super()._fill_text
+        return "\n\n".join(fill(paragraph, width, indent) for paragraph in text.split("\n\n"))
+
+
 class Parser(ArgumentParser):
     """Reports a mistake in one line."""
 
     def __init__(self, **options: Any) -> None:
         # With no width given, each added argument imports shutil to ask for the terminal's.
-        options.setdefault("formatter_class", lambda prog: HelpFormatter(prog, width=_width()))
+        options.setdefault("formatter_class", lambda prog: _Formatter(prog, width=_width()))
         super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
@@ -49,7 +56,7 @@ def full_parser() -> Parser:
     subparsers = parser.add_subparsers(title="commands", metavar="COMMAND")
     for name in verb_names():
         verb = _command(f"verbs.{name}")
-        summary = (verb.__doc__ or "").partition("\n")[0]
+        summary = (verb.__doc__ or "").partition("\n")[0].removesuffix(".")
         verb.configure(subparsers.add_parser(name, help=summary, description=verb.__doc__))
     return parser
 

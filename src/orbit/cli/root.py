@@ -3,6 +3,7 @@
 With no arguments, orbit opens its dashboard.
 """
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 
@@ -42,9 +43,15 @@ def run(arguments: Namespace) -> int:
         return _list(config, arguments)
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise OrbitError("the dashboard needs a terminal; use `orbit --list` or `orbit --json`")
-    from orbit.ui.sessions.app import run_dashboard
+    from orbit.sessions.glimpse import glimpse
 
-    return run_dashboard(config, warnings, filter_from(arguments))
+    # Until the dashboard is up, which turns it on again.
+    gc.disable()
+    first = glimpse(config)
+    from orbit.ui.sessions.app import run_dashboard
+    from orbit.ui.sessions.feed import Feed
+
+    return run_dashboard(Feed(config, first), config, warnings, filter_from(arguments))
 
 
 def _with_flags(config: Config, arguments: Namespace) -> Config:

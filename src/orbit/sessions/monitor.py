@@ -48,8 +48,7 @@ class Monitor:
         out those sources of evidence."""
         self.catalogue = Catalogue()
         self._live_only = live_only
-        self._signals = Signals()
-        self._sources = open_sources(config, streaming, without if hosts else (*without, "hosts"))
+        self._evidence = config, streaming, without if hosts else (*without, "hosts")
         self._watched: dict[str, Stamp | None] = {}
         self._glanced: dict[str, Stamp | None] = {}
         self._pids: set[int] = set()
@@ -59,6 +58,8 @@ class Monitor:
         self._stopped = False
 
     def __enter__(self) -> "Monitor":
+        self._signals = Signals()
+        self._sources = open_sources(*self._evidence)
         return self
 
     def __exit__(self, *_: object) -> None:

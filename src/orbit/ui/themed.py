@@ -2,6 +2,8 @@
 
 from typing import TypeVar
 
+from textual._styles_cache import StylesCache
+from textual.await_complete import AwaitComplete
 from textual.color import Color
 
 from orbit.ui import theme
@@ -26,6 +28,11 @@ class ThemedApp(TerminalApp[Result], inherit_bindings=False):
         """Send the terminal a sequence, between frames."""
         if self._driver:
             self._driver.write(data)
+
+    def pop_screen(self) -> AwaitComplete:
+        # Textual 8 keeps the drawn lines of the last 1,024 widgets, closed or not, in this cache.
+        StylesCache.get_inner_outer.cache_clear()
+        return super().pop_screen()
 
     def on_ready(self) -> None:
         if self._asks_background:

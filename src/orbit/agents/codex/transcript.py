@@ -161,7 +161,7 @@ class Rollout(Transcript):
             self.end("open")
         elif kind == "task_complete":
             if error := event.error:
-                self.end("failed", _reason(error if isinstance(error, str) else error.message))
+                self.end("failed", api_message(error if isinstance(error, str) else error.message))
             else:
                 self.end("finished")
                 if self.plan:
@@ -217,7 +217,7 @@ class Rollout(Transcript):
         )
 
 
-def _reason(message: str) -> str:
+def api_message(message: str) -> str:
     """An API error's message, without the JSON that it may come wrapped in."""
     error = (_decode_header(message.encode()) or {}).get("error")
     return str(error.get("message") or message) if isinstance(error, dict) else message

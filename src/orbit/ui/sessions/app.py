@@ -229,7 +229,8 @@ class Dashboard(ThemedApp[Afterwards]):
             listener(reply.text)
 
     def on_ready(self) -> None:
-        self._install_features()
+        # Another thread writes the first frame out, and importing at once would hold it up.
+        self.set_timer(0.01, self._install_features)
 
     def on_unmount(self) -> None:
         for close in self.on_close:
@@ -280,8 +281,8 @@ class Dashboard(ThemedApp[Afterwards]):
         self._announce(self.snapshot)
         # All that exists now lasts for the whole run, so the collector can stop looking at it.
         gc.freeze()
-        # Start-up put collections off. From here on, closed screens must not pile up.
         gc.set_threshold(700)
+        gc.enable()
 
     def _take_latest(self, _: None) -> None:
         """After a stall, the snapshots that queued up are skipped."""
@@ -324,8 +325,7 @@ def _raise(error: Exception) -> None:
     raise error
 
 
-def run_dashboard(config: Config, warnings: list[str], narrowed: Filter) -> int:
-    feed = Feed(config)
+def run_dashboard(feed: Feed, config: Config, warnings: list[str], narrowed: Filter) -> int:
     try:
         dashboard = Dashboard(config, feed, warnings, narrowed)
         afterwards = dashboard.run()

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 from textual.strip import Strip
@@ -107,8 +108,11 @@ class Detail(LinesWidget):
         yield from self._facts(state, (self._where(session), guess), width)
 
     def _facts(self, start: Text, facts: tuple[str | None, ...], width: int) -> list[Strip]:
-        for fact in filter(None, facts):
-            start.append(f"{' · ' if start else ''}{text.one_line(fact, 80)}", theme.MUTED)
+        for fact in (text.one_line(fact, 80) for fact in facts if fact):
+            # A fact that does not fit starts a line of its own.
+            joined = start.plain.rpartition("\n")[2] + " · " + fact
+            gap = " · " if self.compact or cell_len(joined) < width else "\n"
+            start.append(f"{gap if start else ''}{fact}", theme.MUTED)
         if self.compact:
             start.truncate(width - 1, overflow="ellipsis")
         return wrapped(self.app.console, start, width, indent=1)

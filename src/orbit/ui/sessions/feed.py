@@ -12,7 +12,8 @@ FIRST_ROWS_WAIT = 0.25
 
 
 class Feed:
-    def __init__(self, config: Config) -> None:
+    def __init__(self, config: Config, glimpse: Callable[[], Snapshot | None]) -> None:
+        """`glimpse` waits for the rows of the first frame."""
         self.monitor = Monitor(config, streaming=True, hosts=True)
         self.latest = Snapshot(progress=0)
         # Called in the monitor's thread with every snapshot, even while the app is suspended.
@@ -20,7 +21,9 @@ class Feed:
         self.on_failure: Callable[[Exception], object] = lambda _: None
         self._has_rows = threading.Event()
         self._released = threading.Event()
-        self._thread = threading.Thread(target=self._run, name="monitor", daemon=True)
+        self._thread = threading.Thread(
+            target=self._run, args=(glimpse,), name="monitor", daemon=True
+        )
         self._thread.start()
 
     def first(self) -> Snapshot:
@@ -28,7 +31,7 @@ class Feed:
         return self.latest
 
     def release(self) -> None:
-        """Go on past the first snapshot. Sweeping any sooner would slow the first frame."""
+        """Start watching. Doing so any sooner would slow the first frame."""
         self._released.set()
 
     def stop(self) -> None:
@@ -36,16 +39,16 @@ class Feed:
         self.release()
         self._thread.join(2)
 
-    def _run(self) -> None:
+    def _run(self, glimpse: Callable[[], Snapshot | None]) -> None:
+        self.latest = glimpse() or self.latest
+        self._has_rows.set()
+        self._released.wait()
         try:
             with self.monitor:
                 for snapshot in self.monitor.stream():
                     self.latest = snapshot
-                    self._has_rows.set()
-                    self._released.wait()
                     for listener in self.listeners:
                         listener(snapshot)
         except Exception as error:
             # A dashboard that has stopped updating must not pass for a quiet one.
-            self._released.wait()
             self.on_failure(error)

@@ -74,7 +74,7 @@ def session_lines(
         ("     ", theme.PLAIN),
         (title_of(session), theme.STRONG if bold else theme.PLAIN),
     ]
-    word = [] if dormant else [(f"{state_word(status)} ", style)]
+    word = [("", theme.PLAIN)] if dormant else [(f"{state_word(status)} ", style)]
     if status.unread:
         word.insert(0, ("new ", theme.KEY))
     narration = status.dispatch.activity if status.dispatch and status.running else None
