@@ -15,8 +15,8 @@ from orbit.sessions.search.query import Query
 from orbit.sessions.search.tools import Transcripts, scan_tools
 
 
-def transcripts(*paths):
-    return [Transcripts(path.stem, "claude", [str(path)], 1 << 30) for path in paths]
+def transcripts(*paths, agent="claude"):
+    return [Transcripts(path.stem, agent, [str(path)], 1 << 30) for path in paths]
 
 
 def workers():
@@ -27,15 +27,18 @@ def workers():
 
 def test_workers_share_the_files_and_name_those_that_cannot_be_read(sandbox):
     found = [save(sandbox.home, traffic.command(f"make okapi{n}", "")) for n in range(5)]
-    fifo, gone = sandbox.home / "fifo.jsonl", sandbox.home / "gone.jsonl"
+    fifo, gone = (found[0].with_name(f"{name}.jsonl") for name in ("fifo", "gone"))
     os.mkfifo(fifo)
-    damaged = sandbox.home / "damaged.jsonl.zst"
+    damaged = sandbox.home / ".codex/sessions/rollout-damaged.jsonl.zst"
+    damaged.parent.mkdir(parents=True)
     damaged.write_bytes(b"okapi")
 
-    *_, last = scan_tools(transcripts(fifo, gone, damaged, *found), Query("OKAPI"))
+    *_, last = scan_tools(
+        transcripts(fifo, gone, *found) + transcripts(damaged, agent="codex"), Query("OKAPI")
+    )
 
     assert last.share is None and len(last.problems) == 2
-    assert any("(Not a regular file): ~/fifo.jsonl" in problem for problem in last.problems)
+    assert any("(Not a regular file): ~/.claude/" in problem for problem in last.problems)
     assert {key: snippet.text for key, snippet in last.found.items()} == {
         path.stem: f"make okapi{n}" for n, path in enumerate(found)
     }
@@ -44,8 +47,7 @@ def test_workers_share_the_files_and_name_those_that_cannot_be_read(sandbox):
 def test_cancelling_ends_the_workers_and_losing_one_is_reported(sandbox, monkeypatch):
     monkeypatch.setattr(tools, "REPORT_SECONDS", 0.001)
     # It takes no room, and far longer to read than this test lasts.
-    endless = sandbox.home / "endless.jsonl"
-    endless.touch()
+    endless = save(sandbox.home)
     os.truncate(endless, 1 << 40)
     cancelled = []
 

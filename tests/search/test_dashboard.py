@@ -78,6 +78,13 @@ def test_the_reader_renders_folds_and_steps_through_matches(sandbox):
     dashboard.wait_for("▾ Bash", "│ first line")
     dashboard.press("Tab", "Enter")
     dashboard.wait_until_gone("first line")
+    row = next(n for n, text in enumerate(screen.split("\n"), 1) if "▸ Bash" in text)
+    for gone in ("▸ Bash", "first line"):
+        dashboard.type(f"\x1b[<0;9;{row}M\x1b[<0;9;{row}m")
+        dashboard.wait_until_gone(gone)
+    dashboard.type("\x1b[<65;9;9M")
+    dashboard.wait_until_gone("▎ You")
+    dashboard.press("g")
 
     dashboard.type("/needle\r")
     dashboard.wait_for("match 1 of 2 ")

@@ -21,6 +21,8 @@ from orbit.sessions.search.query import Query, Snippet
 # Starting a worker takes about as long as reading this much.
 BYTES_PER_WORKER = 100 << 20
 MAX_WORKERS = 6
+# About how many times a packed transcript has shrunk.
+PACKING = 10
 REPORT_SECONDS = 0.1
 
 
@@ -43,9 +45,10 @@ class Progress(NamedTuple):
 
 def transcripts_of(db: sqlite3.Connection, sessions: Iterable[Session]) -> list[Transcripts]:
     files: dict[str, dict[str, int]] = {}
-    query = "SELECT session, path, size FROM parts JOIN files USING (path)"
-    for session, path, size in db.execute(query):
-        files.setdefault(session, {})[path] = size
+    query = "SELECT session, path, offset, size FROM parts JOIN files USING (path)"
+    for session, path, offset, size in db.execute(query):
+        # A file with no offset is packed, or else is a side file that will not be read.
+        files.setdefault(session, {})[path] = offset or PACKING * size * path.endswith(".zst")
     return [
         Transcripts(row.id, row.agent, sorted(own), sum(own.values()))
         for row in sessions

@@ -23,8 +23,6 @@ REPORT_BYTES = 16 << 20
 
 def first_match(agent: str, path: str, query: Query, probe: Probe) -> Snippet | None:
     for block in filter(probe.may_be_in, _blocks(path)):
-        if not has_tool_traffic(agent, path):
-            return None
         for line in filter(probe.may_be_in, block.split(b"\n")):
             for event in conversation(agent).tool_events(line):
                 if isinstance(event, ToolResult):
@@ -55,7 +53,7 @@ def main() -> None:
     probe, unreported = Probe(query), 0
     for session, agent, paths, size in sessions:
         snippet, problems = None, []
-        for path in filter(lambda path: path.endswith((".jsonl", ".zst")), paths):
+        for path in (path for path in paths if has_tool_traffic(agent, path)):
             try:
                 snippet = snippet or first_match(agent, path, query, probe)
             except FileNotFoundError:
