@@ -85,10 +85,14 @@ def _lines(
 ) -> list[Line]:
     from orbit.sessions.index.merging import moment
 
-    groups: dict[tuple[str, str], list[Response]] = {}
+    # Finding a time's day is most of the work, so it is done once for all of a minute's responses.
+    minutes: dict[tuple[str, str], list[Response]] = {}
     for response in responses:
-        day = day_of(moment(response.at) or modified)
-        groups.setdefault((day, response.model), []).append(response)
+        at = f"{response.at[:16]}Z" if response.at.endswith("Z") else response.at
+        minutes.setdefault((at, response.model), []).append(response)
+    groups: dict[tuple[str, str], list[Response]] = {}
+    for (at, model), group in minutes.items():
+        groups.setdefault((day_of(moment(at) or modified), model), []).extend(group)
     lines = [_line(day, model, group, tariffs[model]) for (day, model), group in groups.items()]
     # An agent's database may know of rewound turns, but not when they were or with what model.
     rest = (tokens or 0) - sum(line.tokens for line in lines)
@@ -108,5 +112,4 @@ def _line(day: str, model: str, group: "list[Response]", tariff: prices.Tariff |
 
 def day_of(seconds: float) -> str:
     """A time that no clock could have given is taken as the nearest that one could."""
-    year, month, day, *_ = time.localtime(min(max(0, seconds), LATEST))
-    return f"{year:04}-{month:02}-{day:02}"
+    return time.strftime("%Y-%m-%d", time.localtime(min(max(0, seconds), LATEST)))
