@@ -1,28 +1,41 @@
-"""Search beside ripgrep and fast-resume, search as one types, and opening the reader."""
+"""Search beside ripgrep and fast-resume, search as one types, the reader, summaries and marks."""
 
 import json
-import os
-import statistics
 import time
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from statistics import median
 
-from benchmarks.measure import FAST_RESUME, STORES, Figure, at_most, command, corpus, race, versus
+import psutil
+
+from benchmarks.measure import (
+    BARE_PYTHON,
+    FAST_RESUME,
+    STORES,
+    Figure,
+    at_most,
+    command,
+    corpus,
+    race,
+    versus,
+)
 from benchmarks.screen import Screen
 from lab import records, traffic
 from lab.sandbox import ORBIT, Sandbox
+from orbit.agents import AGENTS
 
 FRAME = 1000 / 60
 
 
 def run() -> Iterator[Figure]:
     with corpus("large") as sandbox:
-        yield from from_the_shell(sandbox, "large", runs=11, beside_fast_resume=True)
+        yield from beside_ripgrep(sandbox, "large", runs=21)
+        yield from beside_fast_resume(sandbox)
         yield from in_tools(sandbox)
-        yield from as_one_types(sandbox)
+        yield from as_one_types(sandbox, "large", frames=3)
+        yield from on_one_session(sandbox)
     with corpus("huge") as sandbox:
-        # fast-resume would take half a minute to index this one.
-        yield from from_the_shell(sandbox, "huge", runs=3, beside_fast_resume=False)
+        yield from beside_ripgrep(sandbox, "huge", runs=5)
+        yield from as_one_types(sandbox, "huge", frames=6)
     with Sandbox() as sandbox:
         yield from reader(sandbox)
 
@@ -32,45 +45,55 @@ def needles(sandbox: Sandbox, *places: str) -> list[dict]:
     return [needle for needle in truth["needles"] if needle["place"] in places]
 
 
-def ripgrep(sandbox: Sandbox, query: str):
+def exactly_found(wanted: list[dict], rows_for: Callable[[str], list[dict]]) -> int:
+    """How many needles give the sessions that they were planted in, and no other."""
+    return sum({row["id"] for row in rows_for(n["query"])} == set(n["sessions"]) for n in wanted)
+
+
+def search(sandbox: Sandbox, *flags: str) -> Callable[[str], list[dict]]:
+    return lambda query: json.loads(sandbox.orbit("search", "--json", *flags, query).stdout)
+
+
+def all_of(work: str, found: int, wanted: list[dict], *peer: object) -> Figure:
+    return Figure(work, found, "needles", f"all {len(wanted)}", found == len(wanted), *peer)
+
+
+def ripgrep(sandbox: Sandbox, query: str) -> Callable[[], object]:
     return command(sandbox, "rg", "-ilF", query, *(f"{store}/" for store in STORES))
 
 
-def from_the_shell(
-    sandbox: Sandbox, size: str, runs: int, beside_fast_resume: bool
-) -> Iterator[Figure]:
+def beside_ripgrep(sandbox: Sandbox, size: str, runs: int) -> Iterator[Figure]:
     wanted = needles(sandbox, "prompt", "reply", "vendor")
-    exact = 0
-    for needle in wanted:
-        rows = json.loads(sandbox.orbit("search", "--json", needle["query"]).stdout)
-        exact += {row["id"] for row in rows} == set(needle["sessions"])
-    figure = Figure(f"needles found exactly, {size}", exact, "needles", f"all {len(wanted)}", False)
+    yield all_of(f"needles found exactly, {size}", exactly_found(wanted, search(sandbox)), wanted)
     rare = wanted[0]["query"]
     ours = command(sandbox, ORBIT, "search", "--json", rare)
     mine, theirs = race(ours, ripgrep(sandbox, rare), runs=runs)
-    yield versus(f"search for a rare word, {size}", mine, "rg -ilF", theirs, 2)
-    peer = {}
-    if beside_fast_resume:
-        words = FAST_RESUME, "--json", "--all"
-        sandbox.run(*words)
-        for name, query in (("rare", rare), ("common", "the")):
-            ours = command(sandbox, ORBIT, "search", "--json", query)
-            mine, theirs = race(ours, command(sandbox, *words, query), runs=runs)
-            yield versus(f"search for a {name} word, {size}", mine, "fast-resume", theirs, 1)
-        listed = (json.loads(sandbox.run(*words, n["query"]).stdout)["sessions"] for n in wanted)
-        found = [{row["id"] for row in rows} for rows in listed]
-        right = sum(ids == set(n["sessions"]) for ids, n in zip(found, wanted, strict=True))
-        peer = {"peer": "fast-resume", "peer_value": right}
-    yield replace(figure, met=exact == len(wanted), **peer)
+    yield versus(f"search for a rare word, {size}", mine, "`rg -ilF`", theirs, 2)
+
+
+def beside_fast_resume(sandbox: Sandbox) -> Iterator[Figure]:
+    wanted, words = needles(sandbox, "prompt", "reply"), (FAST_RESUME, "--json", "--all")
+    sandbox.run(*words)
+    for name, query in (("rare", wanted[0]["query"]), ("common", "the")):
+        ours = command(sandbox, ORBIT, "search", "--json", query)
+        mine, theirs = race(ours, command(sandbox, *words, query))
+        yield versus(f"search for a {name} word, large", mine, "fast-resume", theirs, 1)
+    right = exactly_found(wanted, lambda q: json.loads(sandbox.run(*words, q).stdout)["sessions"])
+    found = exactly_found(wanted, search(sandbox))
+    yield all_of("prose needles found exactly, large", found, wanted, "fast-resume", right)
 
 
 def in_tools(sandbox: Sandbox) -> Iterator[Figure]:
-    query = needles(sandbox, "tool_output")[0]["query"]
-    [taken] = race(command(sandbox, ORBIT, "search", "--tools", query), runs=3)
-    yield at_most("search with --tools, large", taken / 1000, 3, "s")
+    wanted = needles(sandbox, "tool_output", "vendor")
+    found = exactly_found(wanted, search(sandbox, "--tools"))
+    yield all_of("needles found exactly with `--tools`, large", found, wanted)
+    query = wanted[0]["query"]
+    ours = command(sandbox, ORBIT, "search", "--tools", query)
+    mine, theirs = race(ours, ripgrep(sandbox, query), runs=5)
+    yield versus("search with `--tools`, large", mine, "`rg -ilF`", theirs, 2)
 
 
-def as_one_types(sandbox: Sandbox) -> Iterator[Figure]:
+def as_one_types(sandbox: Sandbox, size: str, frames: int) -> Iterator[Figure]:
     """Each key changes the list's title, which names the query only once its results are there."""
     with Screen(sandbox, ORBIT) as screen:
         screen.read_until("SESSIONS")
@@ -81,19 +104,52 @@ def as_one_types(sandbox: Sandbox) -> Iterator[Figure]:
             for length, letter in enumerate(needle["query"], 1):
                 results.append(timed(screen, letter, f"“{needle['query'][:length]}”"))
             screen.key("\x03")
-        yield at_most("key to results, large", statistics.median(results), 3 * FRAME, "ms")
-        # With ctrl+t, the search of tool output is still running as each key comes.
+        yield at_most(f"key to results, {size}", median(results), round(frames * FRAME), "ms")
+        slow = sorted(results)[len(results) * 9 // 10]
+        yield at_most(f"key to results, {size}, 90th percentile", slow, round(frames * FRAME), "ms")
+        # With ctrl+t, the workers that search tool output have just started as each key comes.
         screen.key("\x14")
         echoes = []
         for letter in "αβγδεζηθι":
-            time.sleep(0.5)
+            time.sleep(0.35)
             echoes.append(timed(screen, letter, letter))
-        yield at_most("key to echo during a search", statistics.median(echoes), FRAME, "ms")
+        work = f"key to echo during a search of tools, {size}"
+        yield at_most(work, median(echoes), round(FRAME, 1), "ms")
+
+
+def on_one_session(sandbox: Sandbox) -> Iterator[Figure]:
+    """The summary's command answers at once, which leaves orbit's own share of the time."""
+    tables = (f'[summary.{agent}]\ncommand = ["echo", "The gist."]\n' for agent in AGENTS)
+    sandbox.write_config("".join(tables))
+    rows = [row for row in sandbox.rows() if row["agent"] == "claude"]
+    key = sorted(rows, key=lambda row: row["messages"])[len(rows) // 2]["id"]
+    for verb, *rest in (
+        ("show",),
+        ("summary", "--rebuild"),
+        ("summary", "--cached"),
+        ("pin",),
+        ("rename", "Mine"),
+        ("hide",),
+    ):
+        ours, bare = race(command(sandbox, ORBIT, verb, key, *rest), command(sandbox, *BARE_PYTHON))
+        work = f"`{' '.join(['orbit', verb, 'ID', *rest])}`, large"
+        yield versus(work, ours, "`python -c pass`", bare, 1 / 8)
+    with Screen(sandbox, ORBIT) as screen:
+        screen.read_until("SESSIONS")
+        screen.settle(2)
+        for work, steps in (
+            ("summarise", [("js", "The gist.")]),
+            ("pin or unpin", [("P", "Pinned,"), ("P", "Unpinned.")]),
+            ("rename", [("ex\r", "Renamed."), ("e\x15\r", "own title")]),
+            ("hide, or copy the id,", [("jh", "Hidden."), ("y", "clipboard")]),
+        ):
+            taken = [timed(screen, keys, until) for _ in range(5) for keys, until in steps]
+            yield at_most(f"{work} in the dashboard, large", median(taken), 100, "ms")
 
 
 def timed(screen: Screen, keys: str, until: str) -> float:
     start = time.perf_counter()
-    os.write(screen._outer, keys.encode())
+    screen.press(keys)
     screen.read_until(until)
     taken = 1000 * (time.perf_counter() - start)
     screen.settle()
@@ -101,18 +157,34 @@ def timed(screen: Screen, keys: str, until: str) -> float:
 
 
 def reader(sandbox: Sandbox) -> Iterator[Figure]:
-    turn = (
-        records.prompt("Why does the build fail?")
-        + records.reply("The **linker** lacks a symbol:\n\n- see `main.c`\n- and the flags")
-        + traffic.command("make", "cc -O2 -c module.c -o module.o\n" * 300)
-    )
-    path = records.save(sandbox.home, turn * (100_000_000 // len(turn)), records.reply("Finis"))
+    def turn(n: int) -> bytes:
+        return (
+            records.prompt(f"Why does build {n} fail?")
+            + records.reply(f"The **linker** lacks symbol {n}:\n\n- see `main.c`\n- and the flags")
+            + traffic.command("make", "cc -O2 -c module.c -o module.o\n" * 300)
+        )
+
+    turns = map(turn, range(100_000_000 // len(turn(9999))))
+    path = records.save(sandbox.home, *turns, records.reply("Finis"))
+    size = f"{path.stat().st_size / 1e6:.0f} MB"
     sandbox.orbit("--json")
     with Screen(sandbox, ORBIT) as screen:
         screen.read_until("SESSIONS")
         screen.settle(2)
-        size = f"{path.stat().st_size / 1e6:.0f} MB"
-        start = time.perf_counter()
-        yield at_most(f"open a {size} transcript", timed(screen, "v", "300 lines"), 200, "ms")
-        timed(screen, "G", "Finis")
+        memory = psutil.Process(screen.process.pid).memory_info
+        before, start = memory().rss, time.perf_counter()
+        screen.press("v")
+        screen.read_until("300 lines")
+        opened = time.perf_counter()
+        screen.press("G")
+        screen.read_until("Finis")
+        yield at_most(f"open a {size} transcript", 1000 * (opened - start), 200, "ms")
         yield at_most(f"reach the end of {size}", time.perf_counter() - start, 2, "s")
+        yield at_most(f"memory to read {size}", (memory().rss - before) / 1e6, 150, "MB")
+        screen.settle(0.3)
+        pages = [screen.key("b") for _ in range(21)]
+        yield at_most("a page in the reader", median(pages), round(3 * FRAME), "ms")
+        screen.press("/linker\r")
+        screen.settle(1)
+        matches = [screen.key("n") for _ in range(21)]
+        yield at_most("the next match in the reader", median(matches), round(3 * FRAME), "ms")
