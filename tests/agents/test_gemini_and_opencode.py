@@ -75,7 +75,8 @@ def in_another_terminal(lab, name) -> tuple[str, str]:
         scenarios.interrupting_a_tool(it)
 
         agent.say("/clear" if name == "gemini" else "/new")
-        agent.terminal.wait_until_gone("interrupted")
+        # The list of commands can take the first Enter.
+        Watcher.press_until(it, "Enter", lambda: "interrupted" not in agent.terminal.screen())
         it.ask_to_run("touch afresh")
         assert lab.row(first["id"])["state"] == "idle"
         return first["id"], it.live.id

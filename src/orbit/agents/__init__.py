@@ -27,7 +27,7 @@ AGENTS = {
         Agent("codex", "Codex", "cx", "#10a37f"),
         Agent("copilot", "Copilot CLI", "cp", "#9a7bf0"),
         Agent("gemini", "Gemini CLI", "gm", "#4796e3"),
-        Agent("opencode", "OpenCode", "oc", "#c9922e"),
+        Agent("opencode", "OpenCode", "oc", "#d4709f"),
     )
 }
 

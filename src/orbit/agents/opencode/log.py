@@ -16,7 +16,7 @@ from orbit.files import names_in, open_regular
 TAIL_BYTES = 2 << 20
 _EVENT = re.compile(
     rb"timestamp=(\S+) level=\w+ run=(\w+) message="
-    rb"(?:(?:loop session\.id|created id)=(ses_\w+) (?!step=[1-9])|asking id=per_"
+    rb"(?:(?:loop session\.id|created id)=(ses_\w+)( step=[1-9])?|asking id=per_"
     rb"|(\"creating instance\"))"
 )
 _RUN = re.compile(rb"timestamp=\S+ level=\w+ run=(\w+)")
@@ -25,7 +25,7 @@ _RUN = re.compile(rb"timestamp=\S+ level=\w+ run=(\w+)")
 class Run:
     def __init__(self) -> None:
         self.began: float | None = None
-        # When each of its sessions was last given a prompt.
+        # When each of its sessions was last given a prompt; 0 if that is not known.
         self.sessions: dict[str, float] = {}
         # When it last asked for a permission.
         self.asked = 0.0
@@ -60,10 +60,12 @@ class Log:
             data = file.read()
         whole = data.rfind(b"\n") + 1
         self._offset = start + whole
-        for stamp, name, session, began in _EVENT.findall(data, 0, whole):
+        for stamp, name, session, goes_on, began in _EVENT.findall(data, 0, whole):
             run = self._runs.setdefault(name, Run())
             at = datetime.fromisoformat(stamp.decode()).timestamp()
-            if session:
+            if goes_on:
+                run.sessions.setdefault(session.decode(), 0)
+            elif session:
                 run.sessions[session.decode()] = at
             elif began:
                 run.began = run.began or at

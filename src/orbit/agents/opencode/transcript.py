@@ -44,7 +44,9 @@ def read_whole(path: str) -> list[tuple[Part, list[Message]]]:
             # A fork begins with copies of its parent's messages, under new ids.
             if turn.role == "assistant" and turn.time.created >= created:
                 _count(session, message_id, turn)
-    session.metered, session.modified = True, session.modified or _iso(created)
+    # A response gets its counts only once its tools have run.
+    session.metered = bool(session.responses) or session.ending != "open"
+    session.modified = session.modified or _iso(created)
     return [(session, said)]
 
 
