@@ -212,6 +212,14 @@ def test_a_failed_checkout_hook_leaves_no_worktree_and_no_branch(repo):
     assert list(branches.tips(repo)) == ["main"]
 
 
+def test_a_worktree_of_the_users_whose_folder_is_away_survives_a_failed_attempt_at_its_path(repo):
+    run(repo, "worktree", "add", "-q", f"{repo}-x", "-b", "mine")
+    os.rename(f"{repo}-x", f"{repo}-away")
+    with pytest.raises(GitError):
+        worktrees.create(repo, f"{repo}-x", "feat/x")
+    assert branches.current(f"{repo}-away") == "mine"
+
+
 def test_the_guards_hold_in_their_worktree_alone(sandbox, repo):
     branch = "feat/$(touch${IFS}pwned)'`x`"
     checkout = worktrees.create(repo, f"{repo}-x", branch)

@@ -1,6 +1,7 @@
 import json
 import shutil
 import socket
+import subprocess
 from pathlib import Path
 
 import psutil
@@ -175,6 +176,26 @@ def test_a_launch_that_fails_leaves_nothing_behind(wave, config, words, cause):
         before = traces(wave)
         assert cause in wave.refused("start", f"--branches={words}")
     assert traces(wave) == before
+
+
+@pytest.mark.parametrize("moment", ["checkout", "set-up"])
+def test_a_worktree_whose_making_was_killed_is_made_again(wave, moment):
+    once = wave.sandbox.home / "once"
+    die = f"test -e {once} || {{ touch {once}; kill -9 0; }}"
+    setup = f"{die}; touch built" if moment == "set-up" else "touch built"
+    add_stand_in(wave.sandbox, f'{NO_BROKER}[worktree]\nsetup = "{setup}"')
+    wave.commit(".gitattributes", "a.txt filter=fatal\n")
+    wave.commit("a.txt")
+    if moment == "checkout":
+        wave.git("config", "filter.fatal.smudge", f"{die}; cat")
+    start = [ORBIT, "wave", "start", "--branches", "feat/a"]
+    assert subprocess.run(start, cwd=wave.repo, start_new_session=True).returncode == -9
+
+    wave.run("start")
+
+    tree = Path(wave.agents()["feat/a"]["worktree_path"])
+    assert wave.git("status", "--porcelain", cwd=tree) == "?? built"
+    assert "locked" not in wave.git("worktree", "list")
 
 
 def test_a_worktree_of_the_users_is_used_and_then_given_back(wave):

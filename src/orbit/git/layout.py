@@ -24,11 +24,11 @@ class Checkout(NamedTuple):
     @property
     def branch(self) -> str | None:
         """None on a detached HEAD."""
-        head = _line(os.path.join(self.git_dir, "HEAD"))
+        head = first_line(os.path.join(self.git_dir, "HEAD"))
         return head.removeprefix(_BRANCH) if head.startswith(_BRANCH) else None
 
 
-def _line(path: str) -> str:
+def first_line(path: str) -> str:
     try:
         with open_regular(path) as file:
             return os.fsdecode(file.read(8192)).rstrip("\r\n")
@@ -40,11 +40,11 @@ def checkout_at(top: str) -> Checkout | None:
     """The working tree whose top folder is `top`."""
     top = os.path.realpath(top)
     git_dir = os.path.join(top, ".git")
-    if (pointer := _line(git_dir)).startswith("gitdir: "):
+    if (pointer := first_line(git_dir)).startswith("gitdir: "):
         git_dir = os.path.join(top, pointer.removeprefix("gitdir: "))
     if not os.path.isfile(os.path.join(git_dir, "HEAD")):
         return None
-    common_dir = os.path.join(git_dir, _line(os.path.join(git_dir, "commondir")))
+    common_dir = os.path.join(git_dir, first_line(os.path.join(git_dir, "commondir")))
     return Checkout(top, os.path.realpath(git_dir), os.path.realpath(common_dir))
 
 

@@ -57,7 +57,7 @@ def _ours(repo: str, path: str) -> tuple[Checkout, Mark]:
         raise NotOursError(f"orbit did not make {path}, so it stays")
     if os.path.islink(path) or (os.path.lexists(path) and checkout_at(path) != checkout):
         raise NotOursError(f"{path} is no longer the worktree that orbit made, so it stays")
-    if os.path.exists(os.path.join(checkout.git_dir, "locked")):
+    if worktrees.is_locked(checkout) and not worktrees.is_unfinished(checkout):
         raise NotOursError(f"{path} is locked, so it stays; see `git worktree unlock`")
     return checkout, mark
 

@@ -5,17 +5,20 @@ import json
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from orbit.errors import OrbitError
 from orbit.files import names_in, write_atomic
 from orbit.git import branches
-from orbit.git.layout import Checkout, checkout_around, checkout_at
+from orbit.git.layout import Checkout, checkout_around, checkout_at, first_line
 from orbit.git.run import attempt, environment, git, listing
 
 # It lives in the worktree's git dir, where no checkout can bring one and `git clean` never looks.
 _MARK = "orbit-worktree.json"
+# git writes a lock's reason before anything else, so this also marks a checkout that was killed.
+_UNFINISHED = "orbit has not finished making it"
 
 
 class Mark(NamedTuple):
@@ -55,12 +58,25 @@ def registered(repo: str, path: str) -> Checkout | None:
     return None
 
 
+def is_locked(checkout: Checkout) -> bool:
+    return os.path.exists(_lock(checkout))
+
+
+def is_unfinished(checkout: Checkout) -> bool:
+    """Whether it may lack files or its set-up. No agent has been started in such a one."""
+    return first_line(_lock(checkout)) == _UNFINISHED
+
+
+def _lock(checkout: Checkout) -> str:
+    return os.path.join(checkout.git_dir, "locked")
+
+
 def mark_of(checkout: Checkout) -> Mark | None:
     try:
         with open(os.path.join(checkout.git_dir, _MARK), "rb") as file:
             mark = Mark(**json.load(file))
     except (OSError, ValueError, TypeError):
-        return None
+        return Mark(checkout.top, {}) if is_unfinished(checkout) else None
     return mark if checkout.is_linked and mark.path == checkout.top else None
 
 
@@ -70,23 +86,33 @@ def write_mark(checkout: Checkout, mark: Mark) -> None:
 
 def create(repo: str, path: str, branch: str) -> Checkout:
     """Check `branch` out in a new folder. A missing branch starts at `repo`'s HEAD."""
+    with making(repo, path, branch) as checkout:
+        return checkout
+
+
+@contextmanager
+def making(repo: str, path: str, branch: str) -> Iterator[Checkout]:
+    """As `create`, but the worktree is unfinished until the block has ended well."""
     branches.check_name(repo, branch)
     if os.path.lexists(path):
         raise OrbitError(f"{path} already exists; move it away or choose another branch name")
     is_new = not branches.tip(repo, branch)
     source = ("-b", branch, "--", path, "HEAD") if is_new else ("--", path, branch)
     try:
-        git(repo, "worktree", "add", "--quiet", *source)
+        git(repo, "worktree", "add", "--quiet", "--lock", "--reason", _UNFINISHED, *source)
     except BaseException:
         # git keeps the branch, and after a failed post-checkout hook the worktree as well.
-        attempt(repo, "worktree", "remove", "--", path)
+        if (left := registered(repo, path)) and is_unfinished(left):
+            os.unlink(_lock(left))
+            attempt(repo, "worktree", "remove", "--", path)
         if is_new:
             branches.delete_if_unused(repo, branch)
         raise
     checkout = checkout_at(path)
     assert checkout
     write_mark(checkout, Mark(checkout.top, {}))
-    return checkout
+    yield checkout
+    os.unlink(_lock(checkout))
 
 
 def digest(path: str) -> str:
@@ -97,7 +123,7 @@ def digest(path: str) -> str:
 
 
 def copy_ignored(repo: str, checkout: Checkout, patterns: Sequence[str]) -> None:
-    """Bring the ignored files that match into a worktree that `create` has just made."""
+    """Bring the ignored files that match into a worktree that has just been made."""
     if not patterns:
         return
     specs = [f":(glob){pattern}" for pattern in patterns]

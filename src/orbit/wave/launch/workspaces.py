@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from orbit.errors import OrbitError
 from orbit.git import branches, guards, removal, worktrees
-from orbit.git.layout import checkout_at
+from orbit.git.layout import Checkout, checkout_at
 from orbit.git.removal import Contents, NotOursError
 from orbit.records.waves import Member, Receipt
 from orbit.wave.kit import files
@@ -26,29 +26,38 @@ def prepare(context: Context, member: Member) -> bool:
     """Make sure of the worktree and its guards. Says whether the worktree is new."""
     repo, path = context.repo.top, member.worktree_path
     checkout = worktrees.registered(repo, path)
-    if checkout and not os.path.isdir(path):
+    if checkout and (not os.path.isdir(path) or worktrees.is_unfinished(checkout)):
         if not worktrees.mark_of(checkout):
             raise OrbitError(f"{path} is missing; bring it back or run `git worktree prune`")
         for line in removal.remove(repo, path).explain():
             context.warn(line)
         checkout = None
-    if checkout and checkout_at(path) != checkout:
+    if not checkout:
+        _make(context, member)
+    elif checkout_at(path) != checkout:
         raise OrbitError(f"{path} has lost its link to {repo}; run `git worktree repair {path}`")
-    is_new = not checkout
-    checkout = checkout or worktrees.create(repo, path, member.branch)
-    try:
-        if is_new:
-            worktrees.copy_ignored(repo, checkout, context.config.worktree.copy)
+    else:
+        _guard(context, member, checkout)
+    return not checkout
+
+
+def _make(context: Context, member: Member) -> None:
+    repo, settings = context.repo.top, context.config.worktree
+    with worktrees.making(repo, member.worktree_path, member.branch) as checkout:
+        try:
+            worktrees.copy_ignored(repo, checkout, settings.copy)
             # Before the guards: an installer of hooks may refuse a folder that is not the usual.
-            if context.config.worktree.setup:
-                worktrees.run_setup(checkout, context.config.worktree.setup)
-        strict = context.config.supervisor.strict_branch_guard
-        guards.install(checkout, member.branch if strict else None)
-    except BaseException:
-        if is_new:
-            removal.discard_unused(repo, path)
-        raise
-    return is_new
+            if settings.setup:
+                worktrees.run_setup(checkout, settings.setup)
+            _guard(context, member, checkout)
+        except BaseException:
+            removal.discard_unused(repo, checkout.top)
+            raise
+
+
+def _guard(context: Context, member: Member, checkout: Checkout) -> None:
+    strict = context.config.supervisor.strict_branch_guard
+    guards.install(checkout, member.branch if strict else None)
 
 
 def _holders(receipt: Receipt, member: Member) -> list[str]:
