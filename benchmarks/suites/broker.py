@@ -3,14 +3,11 @@
 import contextlib
 import json
 import os
-import pty
-import select
 import selectors
 import socket
 import statistics
 import subprocess
 import sys
-import termios
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +17,9 @@ from tempfile import TemporaryDirectory
 import psutil
 
 from benchmarks.measure import BARE_PYTHON, Figure, at_most, cpu_percent, race, versus
+from benchmarks.screen import Screen
 from lab import standin
+from lab.agents import MANNERS, RunningAgent
 from lab.brokers import WAVE, BareWave, free_port
 from lab.panes import pane_terminal
 from lab.sandbox import Sandbox
@@ -33,21 +32,23 @@ AGENTS = 25
 FILES = 10_000
 CONNECTIONS = 64
 REQUESTS = 11_000
-# The same server class as the host's, with no router or middleware to slow it.
+# As aiohttp's manual writes one, and with no router: the same server class as the host's.
+PEERS = {"a routed handler that does nothing": "routed", "a bare one that does nothing": "bare"}
 DO_NOTHING = """
 import asyncio, sys
 from aiohttp import web
-
 async def handle(request):
     return web.Response(status=202)
-
 async def main():
     runner = web.ServerRunner(web.Server(handle, access_log=None))
+    if sys.argv[2] == "routed":
+        app = web.Application()
+        app.router.add_post("/{secret}/publish", handle)
+        runner = web.AppRunner(app, access_log=None)
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", int(sys.argv[1]), backlog=1024).start()
     print(flush=True)
     await asyncio.Event().wait()
-
 asyncio.run(main())
 """
 
@@ -57,6 +58,8 @@ def run() -> Iterator[Figure]:
         wave = BareWave(sandbox, mode="supervisor").start_host()
         yield publish_to_screen(wave)
         yield from under_load(wave)
+    with Sandbox() as sandbox:
+        yield from prompt_to_row(sandbox)
     # Making and deleting a quarter of a million files takes minutes on a disk.
     memory = "/dev/shm" if os.path.isdir("/dev/shm") and disk_usage("/dev/shm").free > 4e9 else None
     with TemporaryDirectory(dir=memory) as folder, Sandbox() as sandbox:
@@ -91,9 +94,12 @@ def flood(port: int, secret: str, count: int, connections: int = CONNECTIONS) ->
 
 
 def under_load(wave: BareWave) -> Iterator[Figure]:
-    port, secret, idle_port = wave.receipt.broker_port, wave.receipt.broker_secret, free_port()
-    command = [sys.executable, "-c", DO_NOTHING, str(idle_port)]
-    subprocess.Popen(command, env=wave.sandbox.env, stdout=subprocess.PIPE).stdout.readline()
+    port, secret = wave.receipt.broker_port, wave.receipt.broker_secret
+    ports = [port]
+    for kind in PEERS.values():
+        ports.append(free_port())
+        command = [sys.executable, "-c", DO_NOTHING, str(ports[-1]), kind]
+        subprocess.Popen(command, env=wave.sandbox.env, stdout=subprocess.PIPE).stdout.readline()
 
     def condition() -> tuple[float, float]:
         (latency,) = race(lambda: wave.request("GET", "/status"), runs=301)
@@ -101,43 +107,62 @@ def under_load(wave: BareWave) -> Iterator[Figure]:
 
     flood(port, secret, 1000 - wave.get("/log?tail=1")["last_seq"])
     early = condition()
-    rounds = [[flood(one, secret, REQUESTS) for one in (port, idle_port)] for _ in range(9)]
+    rounds = [[flood(one, secret, REQUESTS) for one in ports] for _ in range(9)]
     assert len(wave.get("/log")["entries"]) == 100_000
     late = condition()
-    ours, theirs = map(statistics.median, zip(*rounds, strict=True))
+    ours, *theirs = map(statistics.median, zip(*rounds, strict=True))
     work = f"A durable publish, {CONNECTIONS} connections"
-    yield versus(work, ours, "a handler that does nothing", theirs, 1 / 2, "µs")
+    for peer, taken in zip(PEERS, theirs, strict=True):
+        yield versus(work, ours, peer, taken, 1 / 2, "µs")
     yield versus("`/status` at 100,000 messages", late[0], "at 1,000", early[0], 1 / 1.25)
     yield versus("The host's memory at 100,000", late[1], "at 1,000", early[1], 1 / 1.1, "MB")
 
 
 def publish_to_screen(wave: BareWave) -> Figure:
-    master, slave = pty.openpty()
-    termios.tcsetwinsize(slave, (40, 160))
-    streams = {"stdin": slave, "stdout": slave, "stderr": slave}
-    command = [*WAVE, "__dashboard", wave.receipt.session_name]
-    dashboard = subprocess.Popen(command, env=wave.sandbox.env, **streams)
-
-    def read_until(text: str) -> None:
-        output = b""
-        while text.encode() not in output:
-            assert select.select([master], [], [], 30)[0], output
-            output += os.read(master, 65536)
-
-    read_until("Broker log")
     times = []
-    for number in range(31):
-        # At a different point of any polling cycle each time.
-        time.sleep(0.1 + number % 7 * 0.03)
-        began = time.perf_counter()
-        wave.publish(messages.status("feat-0", message=f"step-{number}."))
-        read_until(f"step-{number}.")
-        times.append(1000 * (time.perf_counter() - began))
-    dashboard.kill()
-    dashboard.wait()
-    for descriptor in (master, slave):
-        os.close(descriptor)
+    with Screen(wave.sandbox, *WAVE, "__dashboard", wave.receipt.session_name) as screen:
+        screen.read_until("Broker log")
+        for number in range(31):
+            # At a different point of any polling cycle each time.
+            time.sleep(0.1 + number % 7 * 0.03)
+            began = time.perf_counter()
+            wave.publish(messages.status("feat-0", message=f"step-{number}."))
+            screen.read_until(f"step-{number}.")
+            times.append(1000 * (time.perf_counter() - began))
     return versus("Publish to screen", statistics.median(times), "git-paw's poll interval", 800, 10)
+
+
+def prompt_to_row(sandbox: Sandbox) -> Iterator[Figure]:
+    """With the real CLIs. Each time is between two screens, as the user sees them."""
+    sandbox.start_models()
+    wave, clis = Wave(sandbox, sandbox.project()), ("claude", "codex", "copilot")
+    wave.run("start", "--detach", "--branches", ",".join(f"feat/{cli}:{cli}" for cli in clis))
+    dashboard, agents = pane_terminal(sandbox, "paw-api:0.0"), wave.agents()
+
+    def wait_until_idle() -> None:
+        eventually(lambda: dashboard.screen().count("⚪ idle") == len(clis), 120, wave.screens)
+
+    for cli in clis:
+        agent = RunningAgent(MANNERS[cli], pane_terminal(sandbox, agents[f"feat/{cli}"]["pane"]))
+        times = []
+        for number in range(3):
+            wait_until_idle()
+            agent.say(f"RUN: touch {number}.txt")
+            agent.wait_for_permission_prompt()
+            began = time.perf_counter()
+            eventually(lambda: "stuck-on-prompt" in dashboard.screen(), interval=0.01)
+            times.append(1000 * (time.perf_counter() - began))
+            agent.approve()
+        work = f"A permission prompt in {cli} to `stuck-on-prompt` (worst of 3)"
+        yield at_most(work, max(times), 1000, "ms")
+
+        for verb in ("tell", "answer"):
+            wait_until_idle()
+            began = time.perf_counter()
+            wave.sweep(verb, f"feat-{cli}", "SLOW: 1")
+            eventually(lambda: "1 working" in dashboard.screen(), interval=0.01)
+            taken = 1000 * (time.perf_counter() - began)
+            yield at_most(f"`sweep.sh {verb}` to {cli} at work", taken, 2000, "ms")
 
 
 def a_full_wave(sandbox: Sandbox, folder: str) -> Iterator[Figure]:

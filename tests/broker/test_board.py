@@ -16,6 +16,7 @@ from orbit.wave.board.follower import Cursor, Follower
 from orbit.wave.board.log import CHIPS, BrokerLog
 from orbit.wave.board.wire import AgentRow, Entry
 from orbit.wave.broker import messages as m
+from orbit.wave.broker.client import Client
 
 maybe = st.sampled_from([None, "x", "y"])
 agents = st.sampled_from(["feat-a", "feat-b"])
@@ -156,14 +157,14 @@ def old_broker():
 
 
 def test_each_message_is_read_once_across_outages_and_restarts(old_broker):
-    cursor = Cursor(500)
+    cursor, client = Cursor(500), Client(old_broker.url, 60)
 
     def news(log, uptime, outage=False):
         if outage:
             old_broker.up = False
-            assert cursor.poll(old_broker.url) is None
+            assert cursor.poll(client) is None
         old_broker.log, old_broker.uptime, old_broker.up = log, uptime, True
-        return "".join(e.message["payload"]["question"] for e in cursor.poll(old_broker.url)[1])
+        return "".join(e.message["payload"]["question"] for e in cursor.poll(client)[1])
 
     assert news("ab", 50) == "ab"
     assert news("abc", 55, outage=True) == "c"

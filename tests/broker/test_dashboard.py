@@ -107,6 +107,8 @@ def test_outside_a_wave_it_watches_the_broker_in_the_environment_and_no_stuck_ag
     terminal.wait_for("25 agents", "stuck-on-prompt fix-z · +16 more")
     terminal.press(*["PageDown"] * 3)
     terminal.wait_for("fix-z      │")
+    terminal.resize(20, 5)
+    terminal.wait_for("25 agents")
     terminal.resize(200, 24)
     assert "more" not in terminal.wait_for("feat-00", "fix-z      │")
 

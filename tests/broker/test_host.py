@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import pty
+import resource
 import shutil
 import signal
 import socket
@@ -12,6 +13,7 @@ import subprocess
 import threading
 
 import psutil
+import pytest
 
 from lab.brokers import WAVE, BareWave
 from lab.waiting import eventually
@@ -144,6 +146,21 @@ def test_history_from_before_the_wave_is_not_announced(sandbox):
     wave.start_host()
     (artifact,) = eventually(lambda: payloads(wave, "artifact"))
     assert artifact["modified_files"] == ["new.py"]
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="it limits another process")
+def test_on_a_full_disk_the_host_refuses_messages_and_carries_on_once_there_is_room(sandbox):
+    wave = BareWave(sandbox).start_host()
+    wave.publish(messages.status("feat-a"))
+    _, most = resource.prlimit(wave.host.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(wave.host.pid, resource.RLIMIT_FSIZE, (0, most))
+    status, answer = wave.request("POST", "/publish", json.dumps(messages.status("feat-b")))
+    assert status == 503 and b"journal" in answer
+    resource.prlimit(wave.host.pid, resource.RLIMIT_FSIZE, (most, most))
+
+    wave.publish(messages.status("feat-c"))
+    assert [message["agent_id"] for message in wave.log()] == ["feat-a", "feat-c"]
+    assert not wave.row("feat-b")
 
 
 def test_a_host_that_cannot_bind_names_the_port_and_leaves(sandbox):

@@ -177,7 +177,7 @@ class Journal:
             with self._explained():
                 rows = self._db.execute(query, (since, end, *([] if inbox is None else [inbox])))
                 for row in rows:
-                    page.append(Entry(*row))
+                    page.append(Entry._make(row))
                     if (size := size + len(row[2])) > _PAGE_CHARS:
                         break
                 rows.close()

@@ -4,6 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import closing
 from typing import Literal, NamedTuple, TypeVar
 
 import msgspec
@@ -12,7 +13,7 @@ from orbit.errors import OrbitError
 from orbit.git.layout import checkout_around
 from orbit.records import waves
 from orbit.wave.board.wire import Entry, Log, Status
-from orbit.wave.broker import client
+from orbit.wave.broker.client import Client
 from orbit.wave.config.load import load_wave_config
 from orbit.wave.config.settings import BrokerLog
 
@@ -62,9 +63,9 @@ def locate(name: str | None) -> Target:
     return Target(name or "", None if name else os.environ.get("GIT_PAW_BROKER_URL"))
 
 
-def _fetch(url: str, path: str, kind: type[T]) -> T | None:
+def _fetch(client: Client, path: str, kind: type[T]) -> T | None:
     try:
-        return msgspec.json.decode(client.get(url, path, _TIMEOUT_SECONDS) or b"", type=kind)
+        return msgspec.json.decode(client.get(path) or b"", type=kind)
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None
 
@@ -80,7 +81,7 @@ class Cursor:
         # The last poll failed, or there was none. The next one then answers without waiting.
         self.after_gap = True
 
-    def poll(self, url: str) -> tuple[Status, tuple[Entry, ...]] | None:
+    def poll(self, client: Client) -> tuple[Status, tuple[Entry, ...]] | None:
         """Waits a second for news, if the broker can. None if it cannot be reached."""
         last, after_gap, self.after_gap = self._last, self.after_gap, True
         seq = last.seq if last else 0
@@ -89,9 +90,9 @@ class Cursor:
         checking = after_gap and last is not None and self._epoch is None
         since, wait = seq - checking, "" if after_gap else "&wait=1"
         tail = "" if checking else f"&tail={self._tail}"
-        log = _fetch(url, f"/log?since={since}{wait}{tail}", Log)
+        log = _fetch(client, f"/log?since={since}{wait}{tail}", Log)
         # Asked second, so that entries from a new host are never taken for the old one's.
-        status = log and _fetch(url, "/status", Status)
+        status = log and _fetch(client, "/status", Status)
         if not log or not status:
             return None
         if log.epoch is not None or self._epoch is not None:
@@ -103,7 +104,7 @@ class Cursor:
         self._epoch, self._uptime = log.epoch, status.uptime_seconds
         if restarted and last:
             self._last = None
-            return self.poll(url)
+            return self.poll(client)
         entries = tuple(entry for entry in log.entries if entry.seq > seq)
         self._last, self.after_gap = entries[-1] if entries else last, False
         return status, entries[-self._tail :]
@@ -115,6 +116,7 @@ class Follower:
     def __init__(self, name: str | None, tail: int, deliver: Callable[[Update], object]) -> None:
         self._name, self._deliver = name, deliver
         self._cursor = Cursor(max(1, tail))
+        self._target = Target(name or "")
         self._stopped = False
         self._impatient, self._roster_wanted = threading.Event(), threading.Event()
 
@@ -132,24 +134,33 @@ class Follower:
 
     def _follow(self) -> None:
         while not self._stopped:
-            began, target = time.monotonic(), locate(self._name)
-            self._impatient.clear()
-            catching_up = self._cursor.after_gap
-            polled = self._cursor.poll(target.url) if target.url else None
-            if polled:
-                self._deliver(Update(target.name, "up", *polled))
-            else:
-                self._deliver(Update(target.name, "disabled" if target.disabled else "unreachable"))
-            time.sleep(max(0, began + _BUSY_SECONDS - time.monotonic()))
-            # A broker that cannot hold a request answers at once, and is then polled at leisure.
-            if not (polled and (polled[1] or catching_up)):
-                self._impatient.wait(began + POLL_SECONDS - time.monotonic())
+            target = self._target = locate(self._name)
+            with closing(Client(target.url or "", _TIMEOUT_SECONDS)) as client:
+                # A broker that answers has not moved.
+                while not self._stopped and self._poll(target, client):
+                    pass
+
+    def _poll(self, target: Target, client: Client) -> bool:
+        """Returns when the next poll is due, and says whether the broker answered."""
+        began, catching_up = time.monotonic(), self._cursor.after_gap
+        self._impatient.clear()
+        polled = self._cursor.poll(client) if target.url else None
+        if polled:
+            self._deliver(Update(target.name, "up", *polled))
+        else:
+            self._deliver(Update(target.name, "disabled" if target.disabled else "unreachable"))
+        time.sleep(max(0, began + _BUSY_SECONDS - time.monotonic()))
+        # A broker that cannot hold a request answers at once, and is then polled at leisure.
+        if not (polled and (polled[1] or catching_up)):
+            self._impatient.wait(began + POLL_SECONDS - time.monotonic())
+        return bool(polled)
 
     def _serve_requests(self) -> None:
         """The other thread may be in the middle of a wait when a key is pressed."""
         while self._roster_wanted.wait() and not self._stopped:
             self._roster_wanted.clear()
-            target = locate(self._name)
-            if target.url and (status := _fetch(target.url, "/status", Status)):
-                self._deliver(Update(target.name, "up", status))
+            target = self._target
+            with closing(Client(target.url or "", _TIMEOUT_SECONDS)) as client:
+                if target.url and (status := _fetch(client, "/status", Status)):
+                    self._deliver(Update(target.name, "up", status))
             time.sleep(0.1)

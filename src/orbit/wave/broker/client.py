@@ -1,28 +1,47 @@
 """Read from a broker over HTTP: orbit's own, or any other that speaks the protocol."""
 
 import json
+from contextlib import closing
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 from orbit.records.rosters import Json
 
 
-def get(url: str, path: str, timeout: float) -> bytes | None:
-    """The answer to a GET; None if there is no good one.
+class Client:
+    """Keeps its connection between requests. Use it from one thread.
 
     urllib is not used, as it would hand the URL and its secret to a proxy in the environment.
     """
-    try:
-        parts = urlsplit(url)
-        connection = HTTPConnection(parts.hostname or "", parts.port, timeout=timeout)
+
+    def __init__(self, url: str, timeout: float) -> None:
+        self.url, self._timeout = url, timeout
+        self._connection: HTTPConnection | None = None
+
+    def get(self, path: str) -> bytes | None:
+        """The answer to a GET; None if there is no good one."""
         try:
-            connection.request("GET", parts.path.rstrip("/") + path)
-            response = connection.getresponse()
-            return response.read() if response.status == 200 else None
-        finally:
-            connection.close()
-    except (OSError, HTTPException, ValueError):
-        return None
+            parts = urlsplit(self.url)
+            self._connection = self._connection or HTTPConnection(
+                parts.hostname or "", parts.port, timeout=self._timeout
+            )
+            self._connection.request("GET", parts.path.rstrip("/") + path)
+            response = self._connection.getresponse()
+            body = response.read()
+        except (OSError, HTTPException, ValueError):
+            self.close()
+            return None
+        return body if response.status == 200 else None
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None
+
+
+def get(url: str, path: str, timeout: float) -> bytes | None:
+    with closing(Client(url, timeout)) as client:
+        return client.get(path)
 
 
 def probe(url: str, timeout: float = 2) -> Json | None:

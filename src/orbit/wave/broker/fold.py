@@ -40,6 +40,8 @@ def note_progress(state: State, now: float) -> None:
 
 def set_changes(state: State, agent: str, files: Sequence[str]) -> bool:
     """Give an agent its file set, and say whether that is news."""
+    if not files and agent not in state.changes:
+        return False
     paths = sorted({path.strip() for path in files})
     if paths == list(state.changes[agent].files if agent in state.changes else ()):
         return False
@@ -71,7 +73,7 @@ def _status(state: State, message: Message, seq: int, now: float) -> Outcome:
             observed=status, observed_phase=phase, observed_message=fields["message"]
         )
         phase = None
-    if _takes_label(agent, fields, source, now, state.rules.republish_seconds):
+    if _takes_label(state, agent, fields, source, now):
         label, label_at = status, now
     else:
         label, label_at = agent.status, agent.status_at
@@ -91,7 +93,7 @@ def _status(state: State, message: Message, seq: int, now: float) -> Outcome:
     return Outcome(progress=progress, bears_on_conflicts=changed)
 
 
-def _takes_label(agent: Agent, fields: Json, source: object, now: float, ttl: int) -> bool:
+def _takes_label(state: State, agent: Agent, fields: Json, source: object, now: float) -> bool:
     status = fields["status"]
     if status in STICKY:
         return True
@@ -105,6 +107,7 @@ def _takes_label(agent: Agent, fields: Json, source: object, now: float, ttl: in
     if status != "working" or messages.is_alert(fields.get("phase")):
         return False
     if agent.status == "committed":
+        ttl = state.rules.republish_seconds
         return ttl > 0 and now - agent.status_at <= ttl
     return agent.status == "blocked" and source != messages.WATCHER
 

@@ -27,11 +27,8 @@ NO_PROGRESS = "no-progress"
 
 def is_alert(phase: str | None) -> bool:
     """Whether a phase says that an agent is getting nowhere."""
-    return (phase or "").startswith("stuck") or phase in (
-        CONTEXT_BLOAT,
-        BLOCKED_ON_SUPERVISOR,
-        NO_PROGRESS,
-    )
+    alerts = (CONTEXT_BLOAT, BLOCKED_ON_SUPERVISOR, NO_PROGRESS)
+    return phase in alerts or (phase or "").startswith("stuck")
 
 
 def _envelope(kind: str, agent: str, payload: Json) -> Json:

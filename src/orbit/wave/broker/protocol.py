@@ -114,8 +114,17 @@ _encode = json.JSONEncoder(
 ).encode
 
 
-def admit(document: Any, authority: bool = False) -> Message:
-    """Check a message. `authority` says that its sender has proved to be the orchestrator."""
+def _to_json(wire: Json) -> bytes:
+    return _encode(wire).encode()
+
+
+def admit(
+    document: Any, authority: bool = False, to_json: Callable[[Json], bytes] = _to_json
+) -> Message:
+    """Check a message. `authority` says that its sender has proved to be the orchestrator.
+
+    The host passes a quicker `to_json`, which a verb cannot afford to import.
+    """
     name = f.string("type", f.table("the message", document).get("type"))
     if not (kind := KINDS.get(name)):
         raise Refusal(f"unknown type {name[:100]!r}; choose from {', '.join(KINDS)}")
@@ -141,18 +150,17 @@ def admit(document: Any, authority: bool = False) -> Message:
     ):
         raise Refusal("authority required", 403)
     wire.update(fields if kind.flat else {"payload": fields})
-    return Message(name, subject, sender, fields, _as_text(wire))
+    return Message(name, subject, sender, fields, _as_text(wire, to_json))
 
 
-def _as_text(wire: Json) -> str:
+def _as_text(wire: Json, to_json: Callable[[Json], bytes]) -> str:
     try:
-        text = _encode(wire)
-        size = len(text.encode())
+        data = to_json(wire)
     except UnicodeEncodeError:
         raise Refusal("the message holds text that is not valid Unicode") from None
     except ValueError:
         raise Refusal("the message holds a number that JSON cannot express") from None
     # Filling in the defaults makes a message a little longer than it came.
-    if size > MAX_BYTES + 1024:
+    if len(data) > MAX_BYTES + 1024:
         raise Refusal(TOO_LARGE, 413)
-    return text
+    return data.decode()

@@ -20,6 +20,8 @@ from orbit.wave.host.hub import Hub
 # Well within what can be pasted into every CLI.
 MAX_BYTES = 12_000
 _RETRY_SECONDS = 2
+# A writer that is killed at the wrong moment rings no bell.
+_RECHECK_SECONDS = 10
 
 
 class Courier:
@@ -37,8 +39,7 @@ class Courier:
                     if due and _takes_prompts(session) and name not in self._under_way:
                         self._under_way.add(name)
                         tasks.create_task(self._deliver(name, session))
-                await asyncio.sleep(0.05)
-                await hub.news(_RETRY_SECONDS)
+                await hub.news(0.05, _RECHECK_SECONDS)
 
     async def _deliver(self, name: str, session: Session) -> None:
         hub, before = self._hub, self._hub.typed_at.get(name, 0)

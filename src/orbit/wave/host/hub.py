@@ -51,11 +51,14 @@ class Hub:
         self._news.set()
         self._news = asyncio.Event()
 
-    async def news(self, timeout: float) -> None:
-        """Wait until any process writes the journal, or for `timeout`."""
+    async def news(self, rest: float, timeout: float) -> None:
+        """Wait until any process writes the journal, or for `timeout`, but at least for `rest`."""
+        # Taken first, so that news during the rest is not missed.
+        news = self._news
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(timeout):
-                await self._news.wait()
+                await asyncio.sleep(rest)
+                await news.wait()
 
     def publish(self, message: Message) -> asyncio.Future[None]:
         """Done once the message is on disk. Those that arrive together share one write."""

@@ -35,20 +35,24 @@ class Observer:
         threading.Thread(target=self._stream, args=(loop,), daemon=True).start()
         while True:
             with contextlib.suppress(TimeoutError):
-                # The receipt changes too, and an absence needs time to count.
-                await asyncio.wait_for(self._changed.wait(), 1)
+                # An absence needs time to count, and a write that failed is tried again.
+                async with asyncio.timeout(1 if self._missing_since else 10):
+                    await self._changed.wait()
             self._changed.clear()
             try:
                 self._compare()
             except OrbitError as error:
                 self._hub.complain("agents' states", error)
 
+    def wake(self) -> None:
+        self._changed.set()
+
     def _stream(self, loop: asyncio.AbstractEventLoop) -> None:
         while not loop.is_closed():
             try:
                 with truth.open_monitor(self._config, streaming=True) as monitor:
                     for self._snapshot in monitor.stream():
-                        loop.call_soon_threadsafe(self._changed.set)
+                        loop.call_soon_threadsafe(self.wake)
             except Exception as error:
                 # Stale states would pass for true ones, so the monitor is always brought back.
                 if not loop.is_closed():

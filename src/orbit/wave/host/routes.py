@@ -33,29 +33,34 @@ class Routes:
 
     async def handle(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
-            name, slash, inbox = guard.route_of(request, self._hub.receipt).partition("/")
-            if name not in _METHODS or (not inbox or "/" in inbox if name == "messages" else slash):
-                raise Refusal("no such route", 404)
-            if request.method != _METHODS[name]:
-                error = {"error": f"/{name} takes {_METHODS[name]}"}
-                return web.json_response(error, status=405, headers={"Allow": _METHODS[name]})
-            if name == "publish":
+            route = guard.route_of(request, self._hub.receipt)
+            if route == "publish" and request.method == "POST":
                 authority = guard.has_authority(request, self._hub.receipt)
-                await self._hub.publish(protocol.admit(await _document(request), authority))
-            elif name == "watch":
-                await self._watch(await _document(request))
-            elif name == "status":
-                return self._status()
-            elif name == "log":
-                return await self._log(request)
-            else:
-                return await self._messages(request, unquote(inbox))
-            return web.Response(status=202)
+                document = await _document(request)
+                await self._hub.publish(protocol.admit(document, authority, msgspec.json.encode))
+                return web.Response(status=202)
+            return await self._other(request, route)
         except Refusal as refusal:
             return web.json_response(refusal.body, status=refusal.status)
         except OrbitError as error:
             self._hub.complain("journal", error)
             return web.json_response({"error": str(error)}, status=503)
+
+    async def _other(self, request: web.BaseRequest, route: str) -> web.StreamResponse:
+        name, slash, inbox = route.partition("/")
+        if name not in _METHODS or (not inbox or "/" in inbox if name == "messages" else slash):
+            raise Refusal("no such route", 404)
+        if request.method != _METHODS[name]:
+            error = {"error": f"/{name} takes {_METHODS[name]}"}
+            return web.json_response(error, status=405, headers={"Allow": _METHODS[name]})
+        if name == "watch":
+            await self._watch(await _document(request))
+            return web.Response(status=202)
+        if name == "status":
+            return self._status()
+        if name == "log":
+            return await self._log(request)
+        return await self._messages(request, unquote(inbox))
 
     def _status(self) -> web.Response:
         host = {
@@ -95,7 +100,7 @@ class Routes:
         while hub.journal.last_seq() <= since and (left := deadline - time.monotonic()) > 0:
             if hub.closing.is_set():
                 break
-            await hub.news(left)
+            await hub.news(0, left)
         if tail := _number(request, "tail"):
             since = max(since, hub.journal.last_seq() - tail)
         return await self._list(request, "entries", since, None, lambda entry: entry.wire)
@@ -117,6 +122,8 @@ class Routes:
         """Send entries as they are read, so that a long log never sits in memory whole."""
         journal = self._hub.journal
         epoch = journal.read().clock.epoch
+        if since >= journal.last_seq():
+            return web.json_response({key: [], "last_seq": since, "epoch": epoch})
         response = web.StreamResponse(headers={"Content-Type": "application/json; charset=utf-8"})
         await response.prepare(request)
         await response.write(f'{{"{key}":['.encode())

@@ -28,7 +28,7 @@ from orbit.wave.host.routes import Routes
 from orbit.wave.host.watcher import Watcher
 from orbit.wave.lifeline import Lifeline
 
-TICK_SECONDS = 0.5
+TICK_SECONDS = 1
 LOG_SECONDS = 5
 
 
@@ -77,6 +77,8 @@ class _Host:
         self._hub, self._lifeline = hub, lifeline
         self._learnings = notebook.Writer(hub.receipt.repo_path)
         self._receipt_stamp: object = None
+        self._settings = own_settings()
+        self._observer = Observer(hub, self._settings)
 
     async def run(self, listener: socket.socket) -> None:
         hub = self._hub
@@ -95,7 +97,6 @@ class _Host:
         await runner.setup()
         await web.SockSite(runner, listener, backlog=1024).start()
         say(f"broker for {hub.receipt.session_name} listening on port {hub.receipt.broker_port}")
-        settings = own_settings()
         # What is loaded by now stays for good, and need not be searched for garbage again.
         gc.freeze()
         flush_seconds = max(1, hub.config.supervisor.learnings_config.flush_interval_seconds)
@@ -103,8 +104,8 @@ class _Host:
             async with asyncio.TaskGroup() as group:
                 jobs = (
                     Watcher(hub).run(),
-                    Observer(hub, settings).run(),
-                    Courier(hub, settings).run(),
+                    self._observer.run(),
+                    Courier(hub, self._settings).run(),
                     self._every(TICK_SECONDS, self._tick),
                     self._every(LOG_SECONDS, self._flush_log),
                     self._every(flush_seconds, self._flush_learnings),
@@ -152,6 +153,7 @@ class _Host:
         if _cast(receipt) != _cast(before):
             await asyncio.to_thread(members.follow, receipt, hub.config)
         self._receipt_stamp = current
+        self._observer.wake()
         hub.announce()
 
     async def _sign_off(self) -> None:

@@ -20,7 +20,7 @@ _REST_SECONDS = 0.4
 # Where the system gives no events, as when it has run out of inotify watches.
 _POLL_SECONDS = 2
 # Events can be lost, so one worktree after another is looked at anyway.
-ROUND_SECONDS = 30
+ROUND_SECONDS = 60
 _GIT_PROCESSES = 3
 _LISTENING: dict[str, Any] = {
     "watch_filter": None,
@@ -63,8 +63,7 @@ class Watcher:
                     next_round = time.monotonic() + ROUND_SECONDS
                     if jobs := list(self._jobs.values()):
                         jobs[next(turns) % len(jobs)].due.set()
-                await asyncio.sleep(0.1)
-                await self._hub.news(1)
+                await self._hub.news(0.1, next_round - time.monotonic())
 
     def _follow(self, paths: dict[str, str]) -> None:
         checkouts = {name: checkout_at(path) for name, path in paths.items()}
