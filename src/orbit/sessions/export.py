@@ -70,6 +70,8 @@ def full_input(tool: Tool) -> str:
 
 def printable(text: str) -> str:
     """Nothing that a terminal obeys. Tabs stay, as code may depend on them."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
     return "\t".join(map(plain, text.split("\t")))
 
 
@@ -81,4 +83,5 @@ def _code(text: str) -> str:
 
 def _fence(text: str, least: int) -> str:
     """More backticks than any run in `text`."""
-    return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
+    runs = re.findall("`+", text) if "`" in text else []
+    return "`" * max(least, 1 + max(map(len, runs), default=0))
