@@ -33,7 +33,7 @@ def scan(
     for session, data in rows:
         if cancelled():
             break
-        if session not in found:
+        if session not in found and query.is_in(data):
             for span in _spans(query, data):
                 found[session] = _quote(data, span)
                 break

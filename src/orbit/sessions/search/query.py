@@ -49,6 +49,10 @@ class Query:
             start = match.offset_within(haystack)
             yield start, start + match.nbytes
 
+    def is_in(self, data: bytes) -> bool:
+        """Quicker than `spans` where there is no match, as is most often so."""
+        return bool(stringzilla.utf8_uncased_search(data, self._needle) >= 0)
+
     def narrows(self, other: "Query") -> bool:
         """Whether it can match only where `other` does."""
         return other.text.casefold() in self.text.casefold()
