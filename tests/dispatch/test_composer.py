@@ -43,7 +43,7 @@ def test_a_task_is_composed_narrated_followed_up_and_dismissed(lab):
     terminal.wait_for("dispatch · cancelled")
 
     terminal.type("DRUN: touch 'a file'\r")
-    terminal.wait_for("needs attention", "asks permission for", "dismisses")
+    terminal.wait_for("needs attention", "asks permission for", "x dismiss")
     assert lab.row(row["id"])["waiting_for"] == "touch 'a file'"
     terminal.type("x")
     terminal.wait_until_gone("needs attention")

@@ -98,6 +98,7 @@ def test_a_question_a_subagents_request_and_an_api_error_each_need_attention(lab
     assert not (lab.home / "work/api/delegated").exists()
     assert (failed["state"], failed["dispatch"]["status"]) == ("needs attention", "failed")
     assert "scripted" in failed["dispatch"]["error"].lower()
+    assert not failed["dispatch"]["error"].startswith("{")
     assert lab.orbit("status").stdout == "▲ 3\n"
 
     lab.orbit("kill", sessions[0])

@@ -81,7 +81,7 @@ def test_the_dashboard_works_on_a_host_and_outlives_losing_it(sandbox, remote):
     terminal = sandbox.dashboard("--inline")
     terminal.wait_for("host build is lost")
     remote.start()
-    terminal.wait_for("build:work/api", "on build", "finished", "said: first reply")
+    terminal.wait_for("build:work/api", "on build", "finished", "last reply")
     terminal.wait_until_gone("is lost")
 
     terminal.type("D")

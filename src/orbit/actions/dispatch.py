@@ -88,7 +88,7 @@ def start(planned: Plan, config: Config) -> Run:
     """Returns once the runner has its pane. See `await_acceptance`."""
     with dispatches.starting():
         if planned.follow_up:
-            _claim(planned.run.session, config)
+            _claim(planned.run, config)
         dispatches.save(planned.run)
         try:
             run = _open_pane(planned, config)
@@ -187,15 +187,13 @@ def _command(agent: str, config: Config) -> list[str]:
     return [os.path.abspath(found), *words]
 
 
-def _claim(session_id: str, config: Config) -> None:
+def _claim(run: Run, config: Config) -> None:
     """See that nothing has the session open at this moment, and that its transcript is there."""
+    from orbit.actions.ready import current
     from orbit.records import kept
-    from orbit.sessions.monitor import take_snapshot
 
-    for row in take_snapshot(config, live_only=True).sessions:
-        if row.id == session_id:
-            refuse_if_live(row)
-    kept.put_back(session_id)
+    refuse_if_live(current(Session(run.agent, run.session), config))
+    kept.put_back(run.session)
 
 
 def _open_pane(planned: Plan, config: Config) -> Run:

@@ -38,7 +38,9 @@ def converse(line: Line, task: Task) -> None:
     while threads.working:
         server.step()
     if threads.error:
-        raise Failed(threads.error)
+        from orbit.agents.codex.transcript import api_message
+
+        raise Failed(api_message(threads.error))
 
 
 class _Threads:

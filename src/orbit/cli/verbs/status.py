@@ -3,11 +3,14 @@
 The line is empty while no session is live. It covers this machine only.
 """
 
-from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
 
 from orbit.cli.output import print_json, wants_colour
 from orbit.model import State
 from orbit.text import ICONS
+
+if TYPE_CHECKING:
+    from argparse import ArgumentParser, Namespace
 
 # Each state's key in JSON, and its colour for a terminal and for tmux.
 _SHOWN = {
@@ -19,13 +22,17 @@ _SHOWN = {
 _NOT_NEEDED = ("unread", "collisions", "marks")
 
 
-def configure(parser: ArgumentParser) -> None:
+def configure(parser: "ArgumentParser") -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--tmux", action="store_true", help="colour it with tmux's own markup")
     add("--json", action="store_true", help="print the counts as JSON")
 
 
-def run(arguments: Namespace) -> int:
+def run(arguments: "Namespace") -> int:
+    return show(as_json=arguments.json, for_tmux=arguments.tmux)
+
+
+def show(as_json: bool = False, for_tmux: bool = False) -> int:
     from orbit.tmux.panes import list_ahead
 
     list_ahead(timeout=0.5)
@@ -36,11 +43,11 @@ def run(arguments: Namespace) -> int:
     # snapshot's, are left to other commands: here they would follow every shell prompt.
     with Monitor(Config(), live_only=True, without=_NOT_NEEDED) as monitor:
         states = [row.status.state for row in monitor.snapshot().sessions]
-    if arguments.json:
+    if as_json:
         print_json({key: states.count(state) for state, (key, _, _) in _SHOWN.items()})
         return 0
     form = "\x1b[{ansi}m{text}\x1b[0m" if wants_colour() else "{text}"
-    form = "#[{tmux}]{text}#[default]" if arguments.tmux else form
+    form = "#[{tmux}]{text}#[default]" if for_tmux else form
     parts = [
         form.format(text=f"{ICONS[state]} {states.count(state)}", ansi=ansi, tmux=tmux)
         for state, (_, ansi, tmux) in _SHOWN.items()

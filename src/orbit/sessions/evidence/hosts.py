@@ -60,7 +60,7 @@ def _marked(rows: Mapping[str, Session], name: str, health: str) -> dict[str, Se
         if (state := row.status.state) is State.IDLE:
             continue
         slow = row.status._replace(source="guess from a slow host")
-        status = slow if health == "slow" else Status(source="host lost")
+        status = slow if health == "slow" else Status(source="guess from a lost host")
         alert = f"{name} is {health}. When last heard of, this session was: {state}."
         marked[key] = row._replace(status=status, alerts=(*row.alerts, alert))
     return marked

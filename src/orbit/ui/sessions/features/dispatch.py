@@ -31,25 +31,30 @@ def install(dashboard: "Dashboard") -> None:
         # A run in one of this machine's panes narrates itself in the live pane.
         if not (run := session.status.dispatch) or session.status.pane:
             return None
-        ways = {"attach": "takes over", "follow_up": "follows up", "kill": "dismisses"}
+        ways = {"attach": "take over", "follow_up": "follow up", "kill": "dismiss"}
         if session.status.state is State.IDLE:
             del ways["kill"]
-        body = Text(" · ").join(
+        body = Text("  ").join(
             Text.assemble((key, theme.KEY), f" {effect}")
             for action, effect in ways.items()
             if (key := dashboard.keymap.label(action))
         )
         if session.status.state is State.WORKING:
             body = Text(plain(run.activity or "starting"))
-        elif session.host and run.status == "finished":
-            # A host sends no replies, and this is how the last one began.
-            body.append(f"\nsaid: {plain(run.activity)}")
-        return Section(f"dispatch · {plain(run.status)}", body, 11, 8)
+        return Section(f"dispatch · {plain(run.status)}", body, 11, 4)
 
-    dashboard.detail.sections += [progress, _log]
+    dashboard.detail.sections += [progress, _remote_reply, _log]
     dashboard.handle(
         dispatch=lambda: dispatcher().compose(), follow_up=lambda: dispatcher().follow_up()
     )
+
+
+def _remote_reply(session: Session, _: Details) -> Section | None:
+    """A host sends no replies, but a finished run's last step is the start of one."""
+    run = session.status.dispatch
+    if not (session.host and run and run.status == "finished" and run.activity):
+        return None
+    return Section("last reply", Text(plain(run.activity)), 60)
 
 
 def _log(session: Session, _: Details) -> Section | None:
