@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from orbit.files import names_in, stamp
@@ -35,9 +36,14 @@ def _from_proc(pid: int) -> Process | None:
     fields = tail.split(" ", 20)
     if len(fields) < 20 or fields[0] in "ZX":
         return None
+    return Process(pid, int(fields[1]), head.partition("(")[2], _moment(fields[19]), fields[19])
+
+
+@lru_cache(4096)
+def _moment(ticks: str) -> float:
+    """Remembered, as a step of the clock would move it away from the times in the agents' files."""
     booted = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
-    started = booted + int(fields[19]) / os.sysconf("SC_CLK_TCK")
-    return Process(pid, int(fields[1]), head.partition("(")[2], started, fields[19])
+    return booted + int(ticks) / os.sysconf("SC_CLK_TCK")
 
 
 def _from_psutil(pid: int) -> Process | None:

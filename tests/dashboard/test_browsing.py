@@ -1,14 +1,21 @@
 """The dashboard in a real terminal."""
 
+import gc
 import os
 import re
 
 import pytest
+from textual._styles_cache import StylesCache
 
 from lab.agents import start_agent
 from lab.records import append, prompt, save, session
+from lab.sandbox import ORBIT
 from lab.waiting import eventually
+from orbit.config.settings import Config
+from orbit.sessions.filters import Filter
 from orbit.ui.keys import BINDINGS, Keymap
+from orbit.ui.sessions.app import Dashboard
+from orbit.ui.sessions.feed import Feed
 
 TITLES = ("Alpha", "Bravo", "Charlie", "Delta")
 
@@ -96,6 +103,38 @@ def test_with_no_sessions_it_says_where_it_looked_and_fits_any_size(sandbox):
     orbit.wait_until_gone("▄▄▄▄")
     orbit.resize(80, 24)
     expect(orbit, "Alpha")
+
+
+def test_two_dashboards_one_tiny_and_in_the_c_locale_both_follow_a_change(sandbox, history):
+    roomy = sandbox.dashboard(size=(80, 24))
+    tiny = sandbox.terminal(ORBIT, size=(20, 5), env={"LC_ALL": "C", "LANG": "C"})
+    tiny.wait_for("▌", "Alpha")
+    session(sandbox.home, "Écho 日本", hours=0)
+    for orbit in (roomy, tiny):
+        orbit.wait_for("▌")
+        eventually(lambda orbit=orbit: orbit.press("g") or "Écho 日本" in orbit.screen())
+    tiny.press("?")
+    tiny.wait_until_gone("Écho")
+    tiny.press("?")
+    tiny.wait_for("Écho")
+    tiny.press("q")
+    assert eventually(lambda: tiny.exit_code is not None and [tiny.exit_code]) == [0]
+
+
+def test_a_closed_screen_is_freed(sandbox, history):
+    async def open_and_close(pilot):
+        for _ in range(5):
+            await pilot.press("?")
+            await pilot.press("escape")
+        gc.collect()
+        counts.append(sum(isinstance(each, StylesCache) for each in gc.get_objects()))
+        pilot.app.exit() if len(counts) == 2 else await open_and_close(pilot)
+
+    counts, config = [], Config()
+    feed = Feed(config, lambda: None)
+    Dashboard(config, feed, [], Filter()).run(headless=True, auto_pilot=open_and_close)
+    feed.stop()
+    assert counts[1] - counts[0] < 5
 
 
 def test_hostile_text_shows_as_text_and_a_bad_file_as_a_warning(sandbox):

@@ -189,3 +189,16 @@ def test_a_stream_shows_progress_then_every_row_and_later_ones(sandbox, many):
 
         newest = session(sandbox.home, "a later one", hours=0)
         assert next(stream).sessions[0].id == newest.stem
+
+
+def test_a_gigabyte_transcript_is_indexed_in_little_memory_and_its_end_is_found(sandbox):
+    output = {"role": "user", "content": [{"tool_use_id": "a", "content": "x" * 2**20}]}
+    result = json.dumps({"type": "user", "message": output}, separators=(",", ":")).encode()
+    path = save(sandbox.home, prompt("Begin"))
+    for _ in range(1024):
+        append(path, result, b"\n", reply("Onward " * 1000, tokens=10))
+    append(path, prompt("A needle at the end"))
+
+    capped = ("sh", "-c", 'ulimit -d 120000; exec "$@"', "sh", ORBIT)
+    (row,) = json.loads(sandbox.run(*capped, "search", "needle", "--json").stdout)
+    assert (row["messages"], row["tokens"]) == (1026, 10240)

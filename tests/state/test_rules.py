@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -39,6 +40,20 @@ def test_what_an_earlier_process_left_unfinished_is_over():
     stale = Call(50, "rm -r a", "permission", gated=True)
     assert status(Details("open", at=50, calls=(stale,))).state is FINISHED
     assert status(Details("failed", "old", at=50), activity="resting").state is FINISHED
+
+
+def test_a_prompt_still_shows_after_the_clock_is_put_back():
+    asked = Call(50, "rm -r a", "permission", gated=True)
+    assert status(Details("open", at=50, calls=(asked,)), now=51).waiting_for == "rm -r a"
+    assert status(Details("finished", at=50), now=51).state is FINISHED
+    before_the_step = Details("open", at=110, calls=(COMMAND,))
+    assert status(before_the_step, now=51, approvals_unseen=True).state is BLOCKED
+
+
+def test_a_process_keeps_its_start_time_when_the_clock_is_put_forward(monkeypatch):
+    started, now = processes.find(os.getpid()).started, time.time()
+    monkeypatch.setattr(time, "time", lambda: now + 8 * 3600)
+    assert processes.find(os.getpid()).started == started
 
 
 def test_a_prompt_shows_the_call_that_can_be_held_and_never_waits_long_for_it():

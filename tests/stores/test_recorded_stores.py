@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from lab.sandbox import REPOSITORY
+from orbit import paths
 from orbit.config.settings import Config
 from orbit.sessions.index.details import details_of
 from orbit.sessions.monitor import Monitor
@@ -93,6 +94,23 @@ def test_reading_a_store_as_it_grows_gives_what_reading_it_whole_does(
         grown = read()
 
     assert grown == whole
+
+
+@pytest.mark.parametrize(("agent", "name"), STORES)
+def test_lines_known_by_their_first_bytes_read_as_they_do_when_parsed(install, agent, name):
+    records = {
+        path: path.read_bytes().splitlines() for path in install(agent, name).rglob("*.jsonl")
+    }
+
+    def spelt(share, separators):
+        for path, lines in records.items():
+            kept = map(json.loads, lines[: round(len(lines) * share)])
+            path.write_text("".join(f"{json.dumps(r, separators=separators)}\n" for r in kept))
+        shutil.rmtree(paths.cache(), ignore_errors=True)
+        return {key: (row, details) for key, (row, details) in read().items() if row.messages}
+
+    for share in (0.3, 0.45, 0.6, 0.75, 0.9, 1):
+        assert spelt(share, (",", ":")) == spelt(share, (", ", ": "))
 
 
 @pytest.mark.parametrize(("agent", "name"), STORES)

@@ -45,6 +45,9 @@ def resolve(
         pid=signal.pid,
         background=signal.background,
     )
+    if signal.opened > now + 1:
+        # The clock has been put back, so new records look older than the session.
+        signal = signal._replace(opened=0)
     # What happened before this process opened the session is over, however it was left.
     if max(details.at, details.subagent_at) < signal.opened - SLACK:
         details = Details()
@@ -112,7 +115,7 @@ def _from_transcript(
     for call in calls if details.ending != "finished" or details.subagent_at else ():
         if call.asks and signal.approvals_unseen:
             # Such an agent may yet refuse the call itself, without asking anyone.
-            if now - call.at <= HELD_AFTER:
+            if abs(now - call.at) <= HELD_AFTER:
                 return Verdict(base, provisional=True)
             base = base._replace(source="guess from transcript")
         if call.asks:
@@ -121,9 +124,9 @@ def _from_transcript(
     if gated:
         # On disk, a command that waits for approval and one that runs slowly are the same.
         guess, call = base._replace(source="guess from transcript and processes"), gated[0]
-        if now - call.at > HELD_AFTER and not has_started(call):
+        if abs(now - call.at) > HELD_AFTER and not has_started(call):
             guess = _blocked(guess, "permission", call.text, call.at)
         return Verdict(guess, provisional=True)
-    if details.ending == "open" or details.subagent_at >= signal.opened:
+    if details.ending == "open" or details.subagent_at > signal.opened:
         return Verdict(base)
     return Verdict(_at_rest(base, signal, details))

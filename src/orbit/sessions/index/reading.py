@@ -18,6 +18,8 @@ from orbit.sessions.index.merging import merge, unpack
 from orbit.sessions.index.sweep import Job
 
 CHECKED_BYTES = 2048
+# SQLite refuses a value of a gigabyte, and a search holds one row at a time.
+CHUNKS_A_ROW = 256
 
 
 class FileRow(NamedTuple):
@@ -141,15 +143,16 @@ def _store(db: sqlite3.Connection, reading: Reading) -> set[str]:
     changed = set()
     for part, prose in reading.parts:
         data = msgspec.msgpack.encode(part)
-        text = b"".join(prose) if part.kind == "conversation" else b""
-        if not part.session or (old.pop(part.session, None) == data and not text):
+        texts = list(filter(None, prose)) if part.kind == "conversation" else []
+        if not part.session or (old.pop(part.session, None) == data and not texts):
             continue
         changed.add(part.session)
         row = (path, part.session, agent, part.kin or None, data)
         db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?, ?)", row)
         if not reading.resumed:
             db.execute("DELETE FROM prose WHERE session = ? AND path = ?", (part.session, path))
-        if text:
+        for start in range(0, len(texts), CHUNKS_A_ROW):
+            text = b"".join(texts[start : start + CHUNKS_A_ROW])
             db.execute("INSERT INTO prose VALUES (?, ?, ?)", (part.session, path, text))
     for session in old:
         # Its copies now count what it no longer does.
