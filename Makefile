@@ -1,7 +1,7 @@
 BIN := .venv/bin
 ISOLATED := $(BIN)/python scripts/isolated.py
 
-.PHONY: run test lint demo screenshot bench states soak pins env rig
+.PHONY: run test lint demo screenshot keys bench states soak pins env rig
 
 run: env  ## Open the dashboard from this checkout
 	@$(BIN)/orbit $(ARGS)
@@ -20,6 +20,9 @@ demo: rig  ## The dashboard in a throwaway home, beside three real agents on moc
 
 screenshot: rig  ## Redraw the README's picture from the demo
 	$(ISOLATED) $(BIN)/python -m lab.demo --screenshot docs/screenshot.svg
+
+keys: env  ## Rewrite the key reference from the key table
+	$(ISOLATED) $(BIN)/python scripts/key_reference.py > docs/keys.md
 
 bench: rig  ## Time orbit beside its peers; ARGS picks suites
 	@scripts/setup.sh peers

@@ -5,8 +5,9 @@ import argparse
 import subprocess
 from pathlib import Path
 
-from lab import records
+from lab import mock_openai, records
 from lab.agents import start_agent
+from lab.panes import agent_in_orbit
 from lab.sandbox import ORBIT, Sandbox
 from lab.waiting import eventually
 
@@ -30,12 +31,17 @@ def write_history(sandbox: Sandbox) -> None:
 
 
 def start_agents(sandbox: Sandbox) -> None:
-    blocked = start_agent(sandbox, "claude", sandbox.project("work/api-gateway"))
-    working = start_agent(sandbox, "codex", sandbox.project("src/widgets"))
-    finished = start_agent(sandbox, "copilot", sandbox.project("services/billing"))
-    blocked.say("Refactor the batch runner\nRUN: rm -rf build && make test")
-    working.say("Evaluate the docs here\nSLOW: 3600")
-    finished.say("Retry failed webhooks, with a back-off and a limit\nSAY: Retries now back off.")
+    """Claude runs in orbit's tmux server, and the others in terminals of their own."""
+    mock_openai.TITLE = "Make the tooltip keyboard-accessible"
+    started = sandbox.orbit("new", "claude", "--detach", cwd=sandbox.home / "work/api-gateway")
+    blocked = agent_in_orbit(sandbox, started.stdout.strip())
+    working = start_agent(sandbox, "codex", sandbox.home / "src/widgets")
+    finished = start_agent(sandbox, "copilot", sandbox.home / "services/billing")
+    blocked.say("Split the users table\nRUN: alembic upgrade head")
+    working.say("Make the tooltip keyboard-accessible\nSLOW: 3600")
+    finished.say(
+        "Find out why refunds in yen are off by one, and fix it\nSAY: They were rounded twice."
+    )
     wanted = {"needs attention", "working", "finished"}
     eventually(
         lambda: wanted <= {row["state"] for row in sandbox.rows() if row["last_prompt"]},
@@ -53,8 +59,8 @@ def main() -> None:
         write_history(sandbox)
         start_agents(sandbox)
         if screenshot:
-            dashboard = sandbox.dashboard(size=(120, 30), env={"ORBIT_THEME": "dark"})
-            dashboard.wait_for("rm -rf build", "working", "finished")
+            dashboard = sandbox.dashboard(size=(130, 32), env={"ORBIT_THEME": "dark"})
+            dashboard.wait_for("alembic upgrade", "working", "finished", "Do you want to")
             dashboard.screenshot(screenshot)
         else:
             subprocess.run([ORBIT], env=sandbox.env, cwd=sandbox.home)
