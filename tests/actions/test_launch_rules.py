@@ -9,6 +9,8 @@ from lab import standin
 from lab.panes import pane_terminal, row_when
 from orbit.agents.claude import hook
 from orbit.agents.contract.launch import lasting_arguments, launcher
+from orbit.model import State, Status
+from orbit.sessions.pane_state import Opening, Phase, while_starting
 
 
 @pytest.mark.parametrize(
@@ -53,3 +55,25 @@ def test_the_hook_prints_nothing_keeps_no_prompt_and_never_fails(sandbox):
     request = {"tool_name": "Bash", "tool_input": {"command": "make"}}
     assert fire("PermissionRequest", request).waiting_for == "make"
     assert fire("Stop", {}, root="/nowhere").state == "needs attention"
+
+
+RESTING = Status(State.FINISHED, since=100)
+
+
+@pytest.mark.parametrize(
+    ("opening", "opened", "seconds", "wanted"),
+    [
+        (Opening("loading", None, False), None, 19, "preparing"),
+        (Opening("pick a theme", None, False), None, 21, "a start-up dialog"),
+        (Opening("its prompt", None, True), None, 21, "preparing"),
+        (Opening("", None, False), None, 99, "preparing"),
+        (Opening("its prompt", "Trust it?", True), RESTING, 1, "Trust it?"),
+        (Opening("its prompt", None, True), RESTING, 1, "ready"),
+        (Opening("loading", None, False), RESTING, 9, "preparing"),
+        (Opening("a new look", None, False), RESTING, 11, "ready"),
+        (Opening("", None, False), RESTING, 11, "preparing"),
+    ],
+)
+def test_a_slow_start_is_told_from_a_question(opening, opened, seconds, wanted):
+    status = while_starting(Phase("agent", 100), opening, opened, 0, 100 + seconds)
+    assert (status.waiting_for or "preparing" if status else "ready") == wanted

@@ -174,12 +174,17 @@ def test_a_session_whose_worktree_is_gone_resumes_elsewhere_or_in_a_rebuilt_one(
     agent_in_orbit(lab, session).terminal.wait_for("walrus")
 
 
-def test_an_agent_that_is_not_installed_says_so(lab):
+def test_an_agent_that_is_not_installed_or_exits_at_once_says_so(lab):
     lab.write_config('[agents.codex]\ncommand = "no-such-codex"\n')
     done = lab.orbit("new", "codex", "--detach", check=False)
     assert (done.returncode, done.stdout) == (1, "")
     assert "cannot find codex" in done.stderr
     assert lab.orbit("new", "codex", check=False).returncode == 2
+
+    lab.write_config('[agents.codex]\ncommand = ["sh", "-c", "seq 30; echo no licence; exit 4"]\n')
+    complaint = lab.orbit("new", "codex", "--detach", check=False).stderr
+    assert "code 4" in complaint and "30 no licence" in complaint
+    assert "logout" not in complaint and "1 2 3" not in complaint
 
 
 @pytest.mark.parametrize("name", ["claude", "codex"])

@@ -52,7 +52,8 @@ def test_what_was_live_comes_back_with_no_prompt_and_what_the_user_ended_does_no
     os.kill(int(server.run("display", "-p", "#{pid}")), signal.SIGTERM)
     dashboard.wait_for("2 sessions stopped with tmux or the machine: R restores")
     dashboard.press("R", "y")
-    dashboard.wait_for("Restored 2 sessions", "finished 2")
+    dashboard.wait_for("Restored 2 sessions")
+    assert "R restores" not in dashboard.wait_for("finished 2")
     assert live(lab) == {claude, codex}
     assert {launch.session for launch in launches.load_all()} == {claude, codex}
 

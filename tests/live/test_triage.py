@@ -150,8 +150,12 @@ def test_with_nothing_blocked_the_jump_goes_to_what_has_not_been_read(sandbox):
     older, newer = (records.session(sandbox.home, title, sandbox.home) for title in ("A", "B"))
     for path in (older, newer):
         sandbox.orbit("resume", path.stem, "--detach")
+    records.session(sandbox.home, "Dormant")
     dashboard = sandbox.dashboard(size=SIZE)
-    assert "new finished" not in dashboard.wait_for("finished 2")
+    assert "new finished" not in dashboard.wait_for("finished 2", "Dormant")
+    # A row that is selected when a key is pressed counts as looked at.
+    dashboard.press("G")
+    dashboard.wait_for("not running")
 
     for path in (older, newer):
         turn = records.prompt("More", sandbox.home), records.reply("Done.", cwd=sandbox.home)

@@ -15,6 +15,7 @@ from orbit.tmux import keyboard, panes
 
 # The pause between looks grows from the first of these to the second.
 QUICKEST, SLOWEST = 0.01, 0.1
+LAST_LINES = 6
 # A prompt such as `/help` starts no turn, and is never seen to be taken.
 PROMPT_PATIENCE = 10.0
 # What is left out says nothing of whether an agent is ready.
@@ -69,7 +70,9 @@ def why_it_exited(pane: str, agent: str, code: int) -> str:
     if code == 127 and agent:
         remedy = f"install it, or set `command` under [agents.{agent}] in the config"
         return f"your shell cannot find {agent}; {remedy}"
-    said = one_line(keyboard.capture(pane), 300)
+    # A banner may fill the top of the screen. The reason comes last.
+    lines = [line for line in keyboard.capture(pane).splitlines() if line.strip()]
+    said = one_line(" ".join(lines[-LAST_LINES:]), 600)
     return f"{agent or 'the command'} exited with code {code} before it was ready: {said}"
 
 

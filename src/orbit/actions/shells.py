@@ -74,5 +74,7 @@ def script(
         # No prompt follows at which to type `fg`, so an agent that Ctrl+Z stopped goes on at once.
         # A stopped job's code is 128 plus 17 to 22.
         stopped = '[ "$code" -ge 145 ] && [ "$code" -le 150 ]'
-        lines += ["code=$?", f"while {stopped}; do fg >/dev/null; code=$?; done", 'exit "$code"']
+        lines += ["code=$?", f"while {stopped}; do fg >/dev/null; code=$?; done"]
+        # bash would say "logout" under the agent's last words.
+        lines.append('exit "$code" 2>/dev/null')
     return "\n".join(lines)

@@ -12,7 +12,7 @@ from orbit.sessions.state import resolve
 SHELL_ASKS_AFTER = 5.0
 # An agent that has drawn something and has not opened its session in this long is likewise.
 AGENT_ASKS_AFTER = 20.0
-# An agent that has had its session open this long is ready, whatever its screen shows.
+# An agent that has had its session open this long is ready, if it has drawn anything at all.
 READY_AFTER = 10.0
 
 _ACTIVITIES: dict[State, Activity] = {
@@ -64,7 +64,8 @@ def while_starting(
         return asking._replace(waiting_for=opening.dialog)
     if opened and not opened.preparing:
         is_ready = opening.takes_prompts or opened.state is State.NEEDS_ATTENTION
-        return None if is_ready or now - (opened.since or phase.number) > READY_AFTER else preparing
+        is_overdue = opening.last_line and now - (opened.since or phase.number) > READY_AFTER
+        return None if is_ready or is_overdue else preparing
     # One that shows its prompt, or says that it is still starting, is more likely just slow.
     patience = AGENT_ASKS_AFTER * (4 if opening.takes_prompts or opened else 1)
     if opening.last_line and waited > patience:

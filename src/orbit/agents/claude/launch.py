@@ -1,5 +1,6 @@
 """Start Claude Code in a terminal."""
 
+import re
 from collections.abc import Mapping
 
 from orbit.agents.contract.launch import (
@@ -68,7 +69,8 @@ def startup_dialog(screen: str) -> str | None:
 
 
 def takes_prompts(screen: str) -> bool:
-    return True
+    """It opens its session last, so only a menu speaks against it."""
+    return not re.search(r"^ +❯ \d\. ", screen, re.MULTILINE)
 
 
 def viewer(session: Session) -> int | None:
