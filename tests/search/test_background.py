@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 from queue import SimpleQueue
 
 import psutil
@@ -20,9 +21,8 @@ def transcripts(*paths, agent="claude"):
 
 
 def workers():
-    children = psutil.Process().children()
-    running = (child for child in children if child.status() != psutil.STATUS_ZOMBIE)
-    return [child for child in running if "orbit.sessions.search.worker" in child.cmdline()]
+    children = [child.as_dict(["pid", "cmdline"]) for child in psutil.Process().children()]
+    return [c["pid"] for c in children if "orbit.sessions.search.worker" in (c["cmdline"] or ())]
 
 
 def test_workers_share_the_files_and_name_those_that_cannot_be_read(sandbox):
@@ -51,7 +51,7 @@ def test_cancelling_ends_the_workers_and_losing_one_is_reported(sandbox, monkeyp
     os.truncate(endless, 1 << 40)
     cancelled = []
 
-    for stop in (lambda: cancelled.append(True), lambda: workers()[0].kill()):
+    for stop in (lambda: cancelled.append(True), lambda: os.kill(workers()[0], signal.SIGKILL)):
         cancelled.clear()
         steps = scan_tools(transcripts(endless), Query("okapi"), lambda: bool(cancelled))
         assert next(steps).share == 0 and len(workers()) == 1

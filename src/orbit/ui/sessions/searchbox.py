@@ -41,6 +41,7 @@ class SearchBox:
         dashboard.handle(search=self._open, search_tools=self._toggle_tools)
         dashboard.on_back.append(self._clear)
         dashboard.on_snapshot.append(lambda snapshot: self._searcher.follow(snapshot.sessions))
+        dashboard.on_listed.append(self._say_if_unfinished)
         dashboard.on_close.append(self._searcher.cancel)
         dashboard.detail.sections.append(self._section)
 
@@ -100,6 +101,12 @@ class SearchBox:
         dashboard.detail.redraw()
         if results.problems:
             dashboard.say(results.problems[0], "warning")
+
+    def _say_if_unfinished(self) -> None:
+        local = self.shown.local if self.shown else None
+        if local and local.progress is not None and not self._dashboard.shown:
+            self._dashboard.list.empty = Text("\nNothing so far…", theme.MUTED)
+            self._dashboard.list.redraw()
 
     def _section(self, session: Session, _: Details) -> Section | None:
         results = self.shown.results if self.shown else None
