@@ -38,12 +38,9 @@ def run() -> Iterator[Figure]:
         yield status(sandbox, "no history, 3 agents at rest")
         add_history(sandbox, "huge")
         yield status(sandbox, "huge, 3 agents at rest")
-        transcript = Path(sandbox.row(live[0])["path"])
-        yield status(
-            sandbox, "huge, a transcript has grown", lambda: append(transcript, reply("more"))
-        )
-        yield from verbs(sandbox, live[0], project)
+        yield from verbs(sandbox, live, project)
         yield from composer(sandbox, "huge")
+        yield from status_after_a_line(sandbox, live[0])
     with corpus("huge") as sandbox:
         sandbox.orbit("--list", "--agent", "gemini", timeout=600)
         yield status(sandbox, "huge, no agent running")
@@ -77,6 +74,18 @@ def beside_python(
 def status(sandbox: Sandbox, when: str, before: Callable[[], object] = lambda: None) -> Figure:
     ask = command(sandbox, ORBIT, "status")
     return beside_python(sandbox, f"`orbit status`, {when}", ask, 5, runs=31, before=before)
+
+
+def status_after_a_line(sandbox: Sandbox, claude: str) -> Iterator[Figure]:
+    """With no dashboard open, `status` is the first to see what a transcript has gained."""
+    transcript = Path(sandbox.row(claude)["path"])
+
+    def grow() -> None:
+        append(transcript, reply("more"))
+
+    yield status(sandbox, "huge, new transcript lines that the state depends on", grow)
+    sandbox.orbit("send", claude, "SLOW: 600")
+    yield status(sandbox, "huge, new transcript lines of a working Claude", grow)
 
 
 class Up(Exception):
@@ -178,17 +187,19 @@ def running_dispatch(sandbox: Sandbox) -> str | None:
     return next((r["id"] for r in rows if r["running"] and r["path"] and "dispatch" in r), None)
 
 
-def verbs(sandbox: Sandbox, session: str, project: Path) -> Iterator[Figure]:
+def verbs(sandbox: Sandbox, live: list[str], project: Path) -> Iterator[Figure]:
     """These get twice the allowance of `status`, or a second where an agent has to act."""
     _, run = timed(sandbox, "dispatch", "@claude SAY: done", "--dir", project)
     ended = command(sandbox, ORBIT, "wait", run)
     ended()
     yield beside_python(sandbox, "`orbit wait` on a finished dispatch, huge", ended, 10)
-    wait = command(sandbox, ORBIT, "wait", session)
-    send = command(sandbox, ORBIT, "send", session, "SAY: again")
-    sending, waiting = race(send, wait, runs=5)
-    yield at_most("`orbit send` to Claude until it is confirmed, huge", sending, 1000, "ms")
-    yield at_most("`orbit wait` for that turn, huge", waiting, 1000, "ms")
+    for agent, session in zip(AGENTS, live, strict=True):
+        send = command(sandbox, ORBIT, "send", session, "SLOW: 1")
+        wait = command(sandbox, ORBIT, "wait", session)
+        sending, _ = race(send, wait, runs=3)
+        yield at_most(f"`orbit send` to {agent} until it is confirmed, huge", sending, 1000, "ms")
+    [waiting] = race(wait, runs=5)
+    yield at_most("`orbit wait` on an agent at rest, huge", waiting, 1000, "ms")
 
     def first_line() -> None:
         with subprocess.Popen([ORBIT, "watch"], env=sandbox.env, stdout=subprocess.PIPE) as watch:

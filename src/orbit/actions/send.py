@@ -42,7 +42,8 @@ def send(session: Session, text: str, config: Config, timeout: float = 20.0) -> 
     An agent that is still starting is waited for.
     """
     text = check_prompt(text)
-    with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
+    # Only a streaming monitor keeps reading pane titles, where some agents put their state.
+    with Monitor(config, live_only=True, streaming=True, without=_NOT_NEEDED) as monitor:
         target = _Target(monitor, session, timeout)
         with _alone_at(target.pane):
             target.await_empty_box()

@@ -41,7 +41,7 @@ def show(as_json: bool = False, for_tmux: bool = False) -> int:
 
     # No setting changes a state, so the config file is not read. Its warnings, and the
     # snapshot's, are left to other commands: here they would follow every shell prompt.
-    with Monitor(Config(), live_only=True, without=_NOT_NEEDED) as monitor:
+    with Monitor(Config(), live_only=True, states_only=True, without=_NOT_NEEDED) as monitor:
         states = [row.status.state for row in monitor.snapshot().sessions]
     if as_json:
         print_json({key: states.count(state) for state, (key, _, _) in _SHOWN.items()})
