@@ -117,3 +117,12 @@ def test_a_session_is_followed_found_summarised_and_resumed_beside_others(lab, n
         row_when(lab, ended, state="idle")
     assert lab.row(new)["state"] == "finished"
     assert "cannot" in lab.orbit("dispatch", f"@{name} tidy", check=False).stderr
+
+
+def test_gemini_needs_attention_while_it_asks_for_trust_though_it_first_looks_ready(lab):
+    project = lab.project(trusted=False)
+
+    lab.orbit("new", "gemini", "--detach", "--dir", project, check=False)
+
+    [row] = lab.rows()
+    assert (row["state"], row["waiting_for"]) == (BLOCKED, "Do you trust the files in this folder?")

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from orbit.agents.contract.live import FileProbe, Signal
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from orbit.agents.gemini.opened import Chat
     from orbit.agents.running import Finder, Instance
 
+SOURCE = "process and transcript"
 # A reply is written, and a moment later written again with its tool calls. Read between the two,
 # it looks like the end of the turn.
 SETTLING = 0.03
@@ -41,15 +43,26 @@ class Probe(FileProbe):
             return []
         from orbit.agents.gemini.opened import sessions_of
 
-        signals = []
+        signals: list[Signal] = []
         for project in (f"{folder}/{name}" for name in names):
             cwd = self._directories.get(project) or store.directory_of(project)
             self._directories[project] = cwd
             if here := [instance for instance in instances if instance.cwd == cwd]:
                 watch.update((f"{project}/chats", f"{project}/logs.json"))
-                held = sessions_of(here, project)
-                signals += [_signal(each, held[each.pid]) for each in here if each.pid in held]
+                signals += _signals(here, sessions_of(here, project))
         return signals
+
+
+def _signals(instances: list["Instance"], held: dict[int, "Chat"]) -> Iterator[Signal]:
+    for index, each in enumerate(instances):
+        if each.pid in held:
+            yield _signal(each, held[each.pid])
+            continue
+        # Its title and prompt are up before it asks whether to trust the folder, but its file is
+        # not. A file is also missing if a later process has deleted it.
+        deleted = any(later.pid in held for later in instances[index + 1 :])
+        if (given := each.option("--session-id")) and each.may_be_starting and not deleted:
+            yield Signal(given, each.pid, each.started, SOURCE, "starting", cwd=each.cwd)
 
 
 def _signal(instance: "Instance", chat: "Chat") -> Signal:
@@ -61,7 +74,7 @@ def _signal(instance: "Instance", chat: "Chat") -> Signal:
         chat.id,
         instance.pid,
         instance.started,
-        "process and transcript",
+        SOURCE,
         "starting" if is_starting else None,
         approvals_unseen=True,
         cwd=instance.cwd,
