@@ -69,6 +69,15 @@ class Wave:
         eventually(lambda: log.exists() and text in log.read_text(), explain=self.screens)
         return log.read_text()
 
+    def wait_until_idle(self, agents: int) -> None:
+        """A real CLI also reads as idle for a moment before it takes up its first prompt."""
+
+        def states():
+            rows = self.sandbox.rows()
+            return [(row["state"], bool(row["wave"]), row["messages"] > 1) for row in rows]
+
+        eventually(lambda: states() == [("finished", True, True)] * agents, 120, self.screens, 0.5)
+
     def command_lines(self) -> list[str]:
         lines = []
         for process in self.sandbox.processes():

@@ -139,6 +139,8 @@ def prompt_to_row(sandbox: Sandbox) -> Iterator[Figure]:
     wave.run("start", "--detach", "--branches", ",".join(f"feat/{cli}:{cli}" for cli in clis))
     dashboard, agents = pane_terminal(sandbox, "paw-api:0.0"), wave.agents()
 
+    wave.wait_until_idle(len(clis))
+
     def wait_until_idle() -> None:
         eventually(lambda: dashboard.screen().count("⚪ idle") == len(clis), 120, wave.screens)
 

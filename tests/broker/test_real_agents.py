@@ -19,6 +19,7 @@ class Crew:
         self.wave.run("start", "--detach", "--supervisor", "--branches", branches)
         self.receipt = waves.require(str(self.wave.repo)).receipt
         self.dashboard = self.pane(self.receipt.dashboard_pane)
+        self.wave.wait_until_idle(len(self.receipt.worktrees))
         for member in self.receipt.worktrees:
             self.expect(member.agent_id, "idle")
 
@@ -50,7 +51,9 @@ class Crew:
 
     def tell(self, name, text):
         command = (".git-paw/scripts/sweep.sh", "tell", name, text)
-        return self.lab.run(*command, cwd=self.wave.repo, check=False).returncode
+        done = self.lab.run(*command, cwd=self.wave.repo, check=False)
+        print(done.stderr)
+        return done.returncode
 
 
 def test_a_prompt_shows_unaided_and_mail_waits_until_it_is_answered(lab):

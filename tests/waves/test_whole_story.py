@@ -33,12 +33,6 @@ class Story(Wave):
     def wait_for(self, kind, agent, text):
         eventually(lambda: text in self.log(kind, agent), 120, self.screens, interval=0.5)
 
-    def wait_until_idle(self):
-        def states():
-            return [(row["state"], row["wave"]) for row in self.sandbox.rows()]
-
-        eventually(lambda: states() == [("finished", "paw-api")] * 3, 120, self.screens, 0.5)
-
     def call(self, cli, tool, **arguments):
         prompt = f"TOOL: {TOOL_PREFIX[cli]}{tool} {json.dumps(arguments)}"
         self.sandbox.orbit("send", self.member(cli)["cli_session_id"], prompt)
@@ -67,7 +61,7 @@ def test_three_real_agents_go_from_specs_through_a_crash_to_merged_branches(lab)
         wave.commit(f"specs/{cli}.md", f"---\npaw_status: pending\npaw_cli: {cli}\n---\nWrite.\n")
 
     wave.drive()
-    wave.wait_until_idle()
+    wave.wait_until_idle(3)
     assert "already driving" in wave.refused("start", "--unattended")
     assert "Drive loop: running" in (wave.repo / ".git-paw/AGENTS.local.md").read_text()
     assert wave.log("status", "supervisor") == "[]"
@@ -83,7 +77,7 @@ def test_three_real_agents_go_from_specs_through_a_crash_to_merged_branches(lab)
         eventually(lambda cli=cli: "routes.py" in lab.orbit("show", sessions[cli]).stdout)
     wave.sweep("answer", "spec-copilot", "Use the MIT licence")
     eventually(lambda: "MIT licence" in lab.orbit("show", sessions["copilot"]).stdout)
-    wave.wait_until_idle()
+    wave.wait_until_idle(3)
     assert "stuck-on-prompt" not in wave.sweep("events", "0", "0")
 
     # An agent that has exited comes back to its conversation, and all three do after a crash.
@@ -94,13 +88,13 @@ def test_three_real_agents_go_from_specs_through_a_crash_to_merged_branches(lab)
     assert wave.member("claude")["cli_session_id"] == sessions["claude"]
     wave.crash()
     loop = wave.drive()
-    wave.wait_until_idle()
+    wave.wait_until_idle(3)
     assert {row["agent"]: row["id"] for row in lab.rows()} == sessions
     for cli in TOOL_PREFIX:
         wave.call(cli, "publish_status", message="back again")
     for cli in TOOL_PREFIX:
         wave.wait_for("status", f"spec-{cli}", "back again")
-    wave.wait_until_idle()
+    wave.wait_until_idle(3)
 
     # Anything else still needs the user, who hears of it from the loop.
     wave.sweep("status-publish", "--phase", "watching", "--cli", "claude", "Here")
@@ -111,7 +105,7 @@ def test_three_real_agents_go_from_specs_through_a_crash_to_merged_branches(lab)
         loop.wait_for(f"permission: spec-{cli} waits for approval", f"touch {cli}.txt")
         eventually(lambda cli=cli: wave.member(cli)["phase"] == "stuck-on-prompt")
         wave.approve(cli)
-    wave.wait_until_idle()
+    wave.wait_until_idle(3)
 
     for cli in TOOL_PREFIX:
         wave.sweep("verified", f"spec-{cli}", "Checked")
