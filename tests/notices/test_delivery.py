@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import sys
 import time
@@ -7,11 +8,14 @@ import pytest
 
 from lab.agents import start_agent
 from lab.recording import Recording
-from lab.sandbox import ORBIT
+from lab.sandbox import ORBIT, REPOSITORY
 from lab.tmuxes import each_tmux  # noqa: F401
 from lab.waiting import eventually
+from orbit.config.load import load_config
 from orbit.config.settings import Config
 from orbit.model import Session, Snapshot, State, Status
+from orbit.notices.command import run as run_command
+from orbit.notices.events import Event
 from orbit.notices.notifier import Notifier
 
 LOGGER = "import json, os, sys; print(json.dumps(dict(os.environ)), file=open(sys.argv[1], 'a'))"
@@ -114,3 +118,20 @@ def test_a_command_that_fails_or_is_missing_is_reported(command, complaint):
     notifier.observe(Snapshot((blocked,)))
 
     assert complaint in eventually(lambda: warnings)[0]
+
+
+def test_the_documented_command_gets_each_documented_variable_as_text(sandbox):
+    page = (REPOSITORY / "docs/notices.md").read_text()
+    sandbox.write_config(re.search(r"(?s)```toml\n(.*?)```", page)[1])
+    sender = sandbox.root / "notify-send"
+    sender.write_text('#!/bin/sh\nprintf "%s\\n" "$@" > ~/sent; env > ~/variables\n')
+    sender.chmod(0o755)
+    os.environ["PATH"] = f"{sandbox.root}:{os.environ['PATH']}"
+    event = Event(State.FINISHED, Session("codex", "a", title="$(touch ran) é", cwd="/work/api"))
+
+    run_command(load_config()[0].notify_command, event)
+
+    sent = (sandbox.home / "sent").read_text().splitlines()
+    assert sent == ["--", "Codex finished in work/api", "$(touch ran) é"]
+    given = set(re.findall(r"(?m)^ORBIT_\w+", (sandbox.home / "variables").read_text()))
+    assert given - set(sandbox.env) == set(re.findall(r"ORBIT_\w+", page))

@@ -29,7 +29,7 @@ NOT_INSTALLED = "not installed"
 def check_tmux() -> Iterator[Check]:
     try:
         server.require()
-        version, running = server.run("-V").strip(), panes.list_panes()
+        version, running = server.run("-V").split()[-1], panes.list_panes()
     except OrbitError as error:
         yield from_error("tmux", "fail", error, "end the server with `tmux -L orbit kill-server`")
         return
