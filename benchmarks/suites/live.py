@@ -70,7 +70,7 @@ def start(sandbox: Sandbox, *options: str) -> str:
 
 def driving(sandbox: Sandbox) -> Driven:
     dashboard = Driven(sandbox, ORBIT)
-    dashboard.read_until("got 0")
+    dashboard.read_until("LIVE", timeout=10)
     dashboard.until("\t", "send next key")
     dashboard.drain(1)
     return dashboard
