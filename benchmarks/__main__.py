@@ -3,6 +3,7 @@
 import argparse
 import pkgutil
 from importlib import import_module
+from pathlib import Path
 
 from benchmarks import measure, suites
 
@@ -25,8 +26,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="benchmarks", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(names))
     parser.add_argument("--seed", type=int, default=measure.options.seed, help="of the corpora")
+    parser.add_argument("--real", type=Path, help="also time copies of these stores: see multiply")
     arguments = parser.parse_args()
-    measure.options.seed = arguments.seed
+    measure.options.seed, measure.options.real = arguments.seed, arguments.real
     for name in arguments.suites or names:
         print(f"\n## {name.capitalize()}\n")
         print("| Work | orbit | Beside | Peer ÷ orbit | Goal | Met |\n|---|---|---|---|---|---|")

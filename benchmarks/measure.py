@@ -8,20 +8,25 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
+from benchmarks.multiply import multiply
 from lab.sandbox import REPOSITORY, TOOLS, Sandbox
 
 FAST_RESUME = str(TOOLS / "peers/bin/fr")
 CCUSAGE = str(TOOLS / "peers/node_modules/.bin/ccusage")
 BARE_PYTHON = (sys.executable, "-c", "pass")
+REAL_BYTES = 500_000_000
 STORES = (".claude", ".codex", ".copilot")
 
 
 @dataclass
 class Options:
     seed: int = 1
+    # A folder of real transcripts, for the corpus named `real`.
+    real: Path | None = None
 
 
 options = Options()
@@ -56,12 +61,17 @@ def at_most(work: str, value: float, limit: float, unit: str) -> Figure:
 
 @contextmanager
 def corpus(size: str) -> Iterator[Sandbox]:
-    """A sandbox whose stores are a generated corpus. `truth.json` is in its home.
+    """A sandbox whose stores are a generated corpus. `truth.json` is in its home, unless
+    the size is `real`.
 
     The corpus is kept between runs, so undo any change that you make to it.
     """
     folder = TOOLS / f"corpora/{size}-{options.seed}"
-    if not (folder / "truth.json").exists():
+    if size == "real":
+        folder = TOOLS / "corpora/real"
+        if not folder.exists():
+            multiply(options.real, folder, REAL_BYTES)
+    elif not (folder / "truth.json").exists():
         shutil.rmtree(folder, ignore_errors=True)
         script = REPOSITORY / "lab/make_corpus.py"
         command = [sys.executable, script, folder, "--size", size, "--seed", str(options.seed)]

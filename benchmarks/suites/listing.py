@@ -13,6 +13,7 @@ from collections.abc import Iterator
 import psutil
 
 from benchmarks.measure import (
+    BARE_PYTHON,
     CCUSAGE,
     FAST_RESUME,
     Figure,
@@ -20,6 +21,7 @@ from benchmarks.measure import (
     command,
     corpus,
     cpu_percent,
+    options,
     race,
     versus,
 )
@@ -41,28 +43,31 @@ Empty().run()
 
 
 def run() -> Iterator[Figure]:
-    with corpus("large") as sandbox:
-        yield from first_run(sandbox)
-        yield from warm(sandbox, "large", 1)
-        yield from after_one_line(sandbox)
-        yield from idle(sandbox)
-    with corpus("huge") as sandbox:
-        yield from warm(sandbox, "huge", 2)
-        yield from dashboard(sandbox)
+    for size in ("small", "large", "huge", *(["real"] if options.real else [])):
+        with corpus(size) as sandbox:
+            yield from first_run(sandbox, size)
+            yield from warm(sandbox, size)
+            if size == "large":
+                yield from after_one_line(sandbox)
+                yield from idle(sandbox)
+            elif size == "huge":
+                yield from dashboard(sandbox)
 
 
 def forget(sandbox: Sandbox) -> None:
     shutil.rmtree(sandbox.home / ".cache", ignore_errors=True)
 
 
-def first_run(sandbox: Sandbox) -> Iterator[Figure]:
+def first_run(sandbox: Sandbox, size: str) -> Iterator[Figure]:
     rivals = LIST, PEER_LIST, (CCUSAGE, "session", "--json", "--offline")
     commands = [command(sandbox, *words) for words in rivals]
-    own, peer, ccusage = race(*commands, runs=5, before=lambda: forget(sandbox))
-    yield versus("First run, large", own, "fast-resume", peer, 3)
-    yield versus("First run, large", own, "ccusage", ccusage, 1.5)
-    own, peer = (peak_memory(sandbox, words) for words in rivals[:2])
-    yield versus("Peak memory of that run, workers summed", own, "fast-resume", peer, 2, "MiB")
+    runs = 1 if size == "huge" else 7
+    own, peer, ccusage = race(*commands, runs=runs, before=lambda: forget(sandbox))
+    yield versus(f"First run, {size}", own, "fast-resume", peer, 3 if size == "large" else 2)
+    yield versus(f"First run, {size}", own, "ccusage", ccusage, 2)
+    if size in ("large", "huge"):
+        own, peer = (peak_memory(sandbox, words) for words in rivals[:2])
+        yield versus("Its peak memory, workers summed", own, "fast-resume", peer, 2, "MiB")
 
 
 def peak_memory(sandbox: Sandbox, words: tuple[str, ...]) -> float:
@@ -77,14 +82,20 @@ def peak_memory(sandbox: Sandbox, words: tuple[str, ...]) -> float:
     return peak / 2**20
 
 
-def warm(sandbox: Sandbox, size: str, factor: float) -> Iterator[Figure]:
+def warm(sandbox: Sandbox, size: str) -> Iterator[Figure]:
     rivals = command(sandbox, *LIST), command(sandbox, *PEER_LIST)
     race(*rivals, runs=1)
-    truth = json.loads((sandbox.home / "truth.json").read_text())["sessions"]
-    expected = {row["id"]: row["tokens"] + row["subagent_tokens"] for row in truth}
-    assert {row["id"]: row["tokens"] for row in sandbox.rows()} == expected
+    if size != "real":
+        truth = json.loads((sandbox.home / "truth.json").read_text())["sessions"]
+        expected = {row["id"]: row["tokens"] + row["subagent_tokens"] for row in truth}
+        assert {row["id"]: row["tokens"] for row in sandbox.rows()} == expected
     own, peer = race(*rivals, runs=15)
-    yield versus(f"`--json`, nothing changed, {size}", own, "fast-resume", peer, factor)
+    yield versus(f"`--json`, nothing changed, {size}", own, "fast-resume", peer, 2)
+    if size == "small":
+        floor = command(sandbox, sys.executable, "-c", "import argparse, json, sqlite3")
+        own, least, bare = race(rivals[0], floor, command(sandbox, *BARE_PYTHON), runs=15)
+        yield versus("The same", own, "Python with argparse, json and sqlite3", least, 1 / 2)
+        yield versus("The same", own, "`python -c pass`", bare, 1 / 6)
 
 
 def after_one_line(sandbox: Sandbox) -> Iterator[Figure]:

@@ -19,6 +19,11 @@ def _run(words: list[str]) -> int:
         from orbit.cli.wave.main import run
 
         return run(words[1:])
+    if words == ["status"]:
+        # It runs at every shell prompt, and with no options it needs no parser.
+        from orbit.cli.verbs.status import show
+
+        return show()
     from orbit.cli.parser import parse
 
     command, arguments = parse(words)

@@ -39,15 +39,16 @@ class Monitor:
         config: Config,
         *,
         live_only: bool = False,
+        states_only: bool = False,
         streaming: bool = False,
         hosts: bool = False,
         without: tuple[str, ...] = (),
     ) -> None:
         """`live_only` skips the stores and lists only the rows that other evidence names, so its
-        cost does not grow with history. `hosts` adds other machines' sessions. `without` leaves
-        out those sources of evidence."""
+        cost does not grow with history. With `states_only`, a row's other fields may be old.
+        `hosts` adds other machines' sessions. `without` leaves out those sources of evidence."""
         self.catalogue = Catalogue()
-        self._live_only = live_only
+        self._live_only, self._states_only = live_only, states_only
         self._evidence = config, streaming, without if hosts else (*without, "hosts")
         self._watched: dict[str, Stamp | None] = {}
         self._glanced: dict[str, Stamp | None] = {}
@@ -169,7 +170,7 @@ class Monitor:
         # Stamps are taken before anything is read, so a change made meanwhile is seen next tick.
         before = {path: stamp(path) for path in self._watched}
         look = Look(self.catalogue, time.time(), {})
-        self._signals.gather(look)
+        self._signals.gather(look, self._states_only)
         if not self._live_only:
             look.rows = dict(self.catalogue.rows())
         self._signals.amend(look)

@@ -21,7 +21,7 @@ class Signals:
         self._scratch = {paths.scratch(), os.path.realpath(paths.scratch())}
         self._open: dict[str, tuple[str, Signal]] = {}
 
-    def gather(self, look: Look) -> None:
+    def gather(self, look: Look, states_only: bool) -> None:
         """Find the open sessions, and index what their transcripts have gained."""
         for agent, probe in self._probes.items():
             # Two processes can have one session open. The one that needs the user speaks for it.
@@ -31,7 +31,8 @@ class Signals:
             look.pids.update(signal.pid for signal in signals)
         # One that has just closed may have written its last lines.
         for agent, signal in (self._open | look.signals).values():
-            look.watch |= look.catalogue.update_session(agent, signal.id, signal.files)
+            if not (states_only and signal.activity == "working"):
+                look.watch |= look.catalogue.update_session(agent, signal.id, signal.files)
         self._open = look.signals
 
     def amend(self, look: Look) -> None:
