@@ -109,12 +109,12 @@ class BareLine:
         raise Up
 
 
-def bare_start(sandbox: Sandbox, agent: str, project: Path) -> float:
+def bare_start(sandbox: Sandbox, agent: str, project: Path, resume: str = "") -> float:
     """Milliseconds until the CLI has opened a session, with orbit's flags and without orbit."""
 
     module = headless(agent)
-    session = str(uuid.uuid4()) if module.TAKES_AN_ID else ""
-    task = Task("SAY: done", str(project), session, False, Dispatching())
+    session = resume or (str(uuid.uuid4()) if module.TAKES_AN_ID else "")
+    task = Task("SAY: done", str(project), session, bool(resume), Dispatching())
     start = time.perf_counter()
     with subprocess.Popen(
         [agent, *module.arguments(task)],
@@ -209,10 +209,10 @@ def verbs(sandbox: Sandbox, live: list[str], project: Path) -> Iterator[Figure]:
     yield beside_python(sandbox, "`orbit watch` until its first line, huge", first_line, 10)
 
     follow_ups, kills = [], []
-    for _ in range(3):
+    for _ in range(5):
         follow_ups.append(timed(sandbox, "dispatch", "SLOW: 600", "--session", run)[0])
         kills.append(timed(sandbox, "kill", run)[0])
-    own = statistics.median(bare_start(sandbox, "claude", project) for _ in range(3))
+    own = statistics.median(bare_start(sandbox, "claude", project, run) for _ in range(5))
     added = statistics.median(follow_ups) - own
     yield versus(
         "What orbit adds to a follow-up to claude, huge", added, "its own start-up", own, 1
