@@ -8,7 +8,6 @@ import gc
 import marshal
 import os
 import signal
-import sqlite3
 import sys
 from contextlib import suppress
 
@@ -18,7 +17,8 @@ from orbit.sessions.index.sweep import Job
 # Starting a worker takes about as long as reading this much.
 BYTES_PER_WORKER = 40 << 20
 MAX_WORKERS = 6
-BATCH_BYTES = 12 << 20
+SMALL_BATCH = 4 << 20
+LARGE_BATCH = 40 << 20
 # A file costs this much beyond its bytes.
 FILE_BYTES = 50_000
 # The numbers have to fit in the pipe before anyone reads them.
@@ -36,16 +36,22 @@ def workers_for(jobs: list[Job]) -> int:
 
 
 def batched(jobs: list[Job]) -> list[list[Job]]:
-    """Newest first, so that the rows a user looks at are the first to appear."""
-    size = max(BATCH_BYTES, weight(jobs) // MAX_BATCHES + 1)
+    """Newest first, so that the rows a user looks at are the first to appear.
+
+    Each commit is dear, so batches are small only at the start, to show rows soon, and at the end,
+    so that the workers finish together.
+    """
+    total = weight(jobs)
+    least = max(SMALL_BATCH, total // MAX_BATCHES + 1)
     batches: list[list[Job]] = []
-    room = 0
+    room = done = 0
     for job in sorted(jobs, key=lambda job: -job.stamp[1] if job.stamp else float("-inf")):
         if room <= 0:
             batches.append([])
-            room = size
+            room = max(least, min(LARGE_BATCH, done, (total - done) // 4))
         batches[-1].append(job)
         room -= job.backlog + FILE_BYTES
+        done += job.backlog + FILE_BYTES
     return batches
 
 
@@ -92,11 +98,13 @@ class Backlog:
         )
         return max(0, 1 - (waiting / 2 + len(self._workers)) / len(self._batches))
 
-    def join(self) -> None:
-        """Work beside the workers, then wait for them."""
+    def join(self) -> bool:
+        """Work beside the workers, then wait for them. Returns whether all went well."""
         _work(self._database, self._batches, self._queue)
+        failures = 0
         while self._workers:
-            os.waitpid(self._workers.pop(), 0)
+            failures += os.waitpid(self._workers.pop(), 0)[1] != 0
+        return not failures
 
     def close(self) -> None:
         for pid in self._workers:
@@ -108,14 +116,16 @@ class Backlog:
 def _work(database: Database, batches: list[list[Job]], queue: int) -> None:
     from orbit.sessions.index.reading import index_files
 
-    while number := os.read(queue, 2):
-        index_files(database, batches[int.from_bytes(number)])
+    with database.syncing_aside() as sync:
+        while number := os.read(queue, 2):
+            index_files(database, batches[int.from_bytes(number)])
+            sync()
 
 
 if __name__ == "__main__":
     gc.set_threshold(50_000)
     # Standard input is the queue, and standard output's place is taken by the plan.
-    with open(1, "rb", closefd=False) as plan_file, suppress(sqlite3.Error):
+    with open(1, "rb", closefd=False) as plan_file:
         plan_batches = [[Job(*job) for job in batch] for batch in marshal.load(plan_file)]
         _work(Database(sys.argv[1]), plan_batches, 0)
     os._exit(0)

@@ -56,7 +56,8 @@ class Catalogue:
         if shareable and workers_for(jobs) > 1:
             self._backlog = Backlog(self.database, jobs, workers_for(jobs) - 1)
             try:
-                self._backlog.join()
+                if self._backlog.join():
+                    return
             finally:
                 self.close()
             jobs = sweep(self.db, Walk())

@@ -1,5 +1,6 @@
 """Read what is new in a file, and store it."""
 
+import os
 import sqlite3
 from collections.abc import Iterable
 from io import BufferedReader
@@ -115,10 +116,7 @@ def _read_on(
 def _checksum(file: BufferedReader, offset: int) -> int:
     """Of the first and last bytes read. They differ if the file was rewritten, not added to."""
     size = min(offset, CHECKED_BYTES)
-    file.seek(0)
-    head = file.read(size)
-    file.seek(offset - size)
-    return crc32(file.read(size), crc32(head))
+    return crc32(os.pread(file.fileno(), size, 0) + os.pread(file.fileno(), size, offset - size))
 
 
 def _feed(transcript: Transcript, lines: list[bytes]) -> bytes:
@@ -139,7 +137,8 @@ def _store(db: sqlite3.Connection, reading: Reading) -> set[str]:
         db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", (path, *reading.after))
     else:
         db.execute("DELETE FROM files WHERE path = ?", (path,))
-    old = dict(db.execute("SELECT session, data FROM parts WHERE path = ?", (path,)))
+    query = "SELECT session, data FROM parts WHERE path = ?"
+    old = dict(db.execute(query, (path,))) if reading.before else {}
     changed = set()
     for part, prose in reading.parts:
         data = msgspec.msgpack.encode(part)
@@ -149,7 +148,7 @@ def _store(db: sqlite3.Connection, reading: Reading) -> set[str]:
         changed.add(part.session)
         row = (path, part.session, agent, part.kin or None, data)
         db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?, ?)", row)
-        if not reading.resumed:
+        if reading.before and not reading.resumed:
             db.execute("DELETE FROM prose WHERE session = ? AND path = ?", (part.session, path))
         for start in range(0, len(texts), CHUNKS_A_ROW):
             text = b"".join(texts[start : start + CHUNKS_A_ROW])
