@@ -23,6 +23,7 @@ from orbit.text import one_line, plural
 from orbit.tmux import panes, server
 
 PATIENCE = 30
+OLDEST_GIT = "2.33"
 NOT_INSTALLED = "not installed"
 
 
@@ -38,10 +39,12 @@ def check_tmux() -> Iterator[Check]:
 
 
 def check_git() -> Iterator[Check]:
-    if version := _version(["git"]):
+    version = _version(["git"])
+    if version and Version(version) >= Version(OLDEST_GIT):
         yield Check("git", "ok", version)
     else:
-        yield Check("git", "warn", "not installed, so waves cannot start", "install git")
+        detail = f"{version or NOT_INSTALLED}, so waves cannot start"
+        yield Check("git", "warn", detail, f"install git {OLDEST_GIT} or later")
 
 
 def check_cli(agent: str, config: Config) -> Check:

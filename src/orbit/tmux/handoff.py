@@ -1,4 +1,4 @@
-"""Give a pane the environment of the orbit that starts it, not the one the server was born with.
+"""Hand this process's environment to a new pane, which would otherwise inherit the server's.
 
 It travels in a private file that is read once, as an argv would show its secrets to every user.
 Panes import this without site-packages, so it needs only the standard library.

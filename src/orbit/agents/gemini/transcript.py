@@ -1,6 +1,6 @@
 """Fold Gemini CLI's chat records into sessions.
 
-A message is written again, under the same id, each time that it gains something. Rewinds are not
+Each time that a message gains something, a new line repeats its id and replaces it. Rewinds are not
 applied: what was said stays searchable, and its tokens were spent.
 """
 

@@ -1,6 +1,6 @@
 """Give an agent a task to work on headlessly, and print the session's id
 
-Begin the task with @claude, @codex or @copilot to choose the agent. The run stops, and needs
+A leading @claude, @codex or @copilot says which agent gets the task. The run stops, and needs
 attention, as soon as the agent asks for an approval or an answer.
 """
 
