@@ -8,9 +8,9 @@ import pytest
 from lab import standin
 from lab.panes import pane_terminal, row_when
 from orbit.agents.claude import hook
-from orbit.agents.contract.launch import lasting_arguments, launcher
+from orbit.agents.contract.launch import Sighting, lasting_arguments, launcher
 from orbit.model import State, Status
-from orbit.sessions.pane_state import Opening, Phase, while_starting
+from orbit.sessions.pane_state import Opening, Phase, is_premature, while_starting
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,10 @@ RESTING = Status(State.FINISHED, since=100)
 def test_a_slow_start_is_told_from_a_question(opening, opened, seconds, wanted):
     status = while_starting(Phase("agent", 100), opening, opened, 0, 100 + seconds)
     assert (status.waiting_for or "preparing" if status else "ready") == wanted
+
+
+def test_a_start_hook_alone_makes_an_agent_ready_only_once_no_other_signal_has_come():
+    started = Sighting(State.FINISHED, "hook", since=100)
+    assert is_premature(started, Phase("agent", 99), 101)
+    assert not is_premature(started, Phase("agent", 99), 103)
+    assert not is_premature(started, Phase("ready", 99), 101)

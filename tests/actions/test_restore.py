@@ -1,6 +1,9 @@
 import json
 import os
 import signal
+from contextlib import suppress
+
+import psutil
 
 from lab.panes import agent_in_orbit, pane_terminal, row_when
 from lab.waiting import eventually
@@ -31,10 +34,10 @@ def test_what_was_live_comes_back_with_no_prompt_and_what_the_user_ended_does_no
     messages = {row["id"]: row["messages"] for row in lab.rows() if row["path"]}
 
     # A power cut: nothing gets to say goodbye.
-    for process in lab.processes():
-        process.suspend()
-    for process in lab.processes():
-        process.kill()
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for process in lab.processes():
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
     eventually(lambda: not live(lab))
 
     offered = json.loads(lab.orbit("restore", "--dry-run", "--json").stdout)

@@ -11,7 +11,7 @@ from orbit.errors import OrbitError
 from orbit.model import Session, State, Status
 from orbit.records import launches
 from orbit.sessions.evidence import Look
-from orbit.sessions.pane_state import Opening, Phase, from_sighting, while_starting
+from orbit.sessions.pane_state import Opening, Phase, from_sighting, is_premature, while_starting
 from orbit.text import one_line
 from orbit.tmux import keyboard, panes, server
 from orbit.tmux.panes import Pane
@@ -41,7 +41,6 @@ class Join:
         """Returns whether a pane may change with no file to show it."""
         # A dispatch's own record says all there is to say about its pane.
         listed = [pane for pane in listed if not pane.dead and pane.tags["role"] != "dispatch"]
-        look.pids.update(pane.pid for pane in listed if processes.exists(pane.pid))
         self._open, self._commands, self._eager = set(look.signals), [], False
         phases = {pane.id: Phase.parse(pane.tags["phase"]) for pane in listed}
         starting = [p.id for p in listed if phases[p.id].is_starting and p.tags["agent"] in AGENTS]
@@ -50,6 +49,8 @@ class Join:
         with contextlib.suppress(server.TmuxError):
             screens = keyboard.capture_all(starting if can_ask else [], PATIENCE)
         inside = self._signals_by_pane(look, listed)
+        # Where an agent's own process is watched, the pane's end would end that too.
+        look.pids.update(p.pid for p in listed if p.id not in inside and processes.exists(p.pid))
         # Should two panes name one session, the one where it still runs has it.
         for pane in sorted(listed, key=lambda pane: phases[pane.id].name == "exit"):
             row = self._occupant(look, pane, phases[pane.id], inside.get(pane.id, []), screens)
@@ -97,6 +98,8 @@ class Join:
             row = _named(look, pane, sighting)
             if row.status.running and (row.status.pane or not row.status.background):
                 return None  # It has been opened somewhere else.
+            if not launcher(agent).STATE_IN_TITLE and is_premature(sighting, phase, look.now):
+                sighting = None
             if not row.status.running and (sighting or not phase.is_starting or _moved(row, phase)):
                 unsignalled = Signal(row.id, pane.pid, launches.started_at(launch), "")
                 row = self._by_sighting(look, row, sighting, unsignalled)

@@ -14,6 +14,8 @@ SHELL_ASKS_AFTER = 5.0
 AGENT_ASKS_AFTER = 20.0
 # An agent that has had its session open this long is ready, if it has drawn anything at all.
 READY_AFTER = 10.0
+# A hook tells of a start a little before the agent takes prompts, which its own signal then tells.
+HOOK_LEAD = 2.0
 
 _ACTIVITIES: dict[State, Activity] = {
     State.WORKING: "working",
@@ -71,6 +73,13 @@ def while_starting(
     if opening.last_line and waited > patience:
         return guess._replace(waiting_for="a start-up dialog")
     return preparing
+
+
+def is_premature(sighting: Sighting | None, phase: Phase, now: float) -> bool:
+    """Whether a hook says that a starting agent is at rest, and its own signal may yet come."""
+    if not (sighting and sighting.since and phase.is_starting):
+        return False
+    return sighting.state is State.FINISHED and abs(now - sighting.since) < HOOK_LEAD
 
 
 def from_sighting(
