@@ -79,6 +79,8 @@ def corpus(size: str) -> Iterator[Sandbox]:
     with Sandbox() as sandbox:
         for name in (*STORES, "truth.json"):
             (sandbox.home / name).symlink_to(folder / name)
+        # As on any machine where the dashboard has run.
+        sandbox.write_config((REPOSITORY / "src/orbit/config/default.toml").read_text())
         yield sandbox
 
 

@@ -3,6 +3,8 @@
 import errno
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BufferedReader
 
 # What tells one version of a file from the next: size, modification time in ns, inode.
@@ -46,6 +48,19 @@ def create_private(path: str) -> int:
     """Open a file to read and append, creating it for this user alone."""
     make_folder(os.path.dirname(path))
     return os.open(path, os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+
+
+@contextmanager
+def locked(path: str) -> Iterator[None]:
+    """Wait for, and hold, the lock that the file at `path` stands for."""
+    import fcntl
+
+    descriptor = create_private(path)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
 
 
 def write_atomic(path: str, data: bytes, mode: int = 0o600) -> None:

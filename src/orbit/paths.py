@@ -5,6 +5,8 @@ Paths are strings: importing pathlib would add a quarter to the time of `orbit s
 
 import os
 
+from orbit.errors import OrbitError
+
 
 def home() -> str:
     return os.path.expanduser("~")
@@ -33,6 +35,13 @@ def state(*parts: str) -> str:
 def scratch() -> str:
     """Where orbit runs agents for its own ends. Sessions found there are not listed."""
     return cache("scratch")
+
+
+def absolute(path: str) -> str:
+    try:
+        return os.path.abspath(path)
+    except FileNotFoundError:
+        raise OrbitError("the current directory is gone; give a full path, or cd") from None
 
 
 def tilde(path: str) -> str:

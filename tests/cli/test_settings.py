@@ -46,3 +46,11 @@ def test_the_environment_outranks_the_file(sandbox, monkeypatch):
     monkeypatch.setenv("ORBIT_TAB_DELAY", "later")
     with pytest.raises(OrbitError, match="ORBIT_TAB_DELAY: tab_delay is 'later'"):
         load_config()
+
+
+def test_an_edit_or_a_damaged_cache_never_gives_stale_settings(sandbox):
+    for days in (7, 7, 9):
+        sandbox.write_config(f"recent_days = {days}")
+        assert load_config()[0].recent_days == days
+    (sandbox.home / ".cache/orbit/config").write_bytes(b"junk")
+    assert load_config()[0].recent_days == 9

@@ -22,7 +22,7 @@ def config_path() -> str:
 def load_config() -> tuple[Config, list[str]]:
     """The settings, and warnings about keys that mean nothing. A bad value raises OrbitError."""
     warnings: list[str] = []
-    config = build(Config, read_toml(config_path()), config_path(), warnings)
+    config = build(Config, read_toml(config_path(), remember=True), config_path(), warnings)
     for variable, key in OVERRIDES.items():
         if value := os.environ.get(variable):
             setting = build(Config.__annotations__[key], value, variable, warnings, key)

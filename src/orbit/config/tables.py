@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
+from orbit.config.remembered import remembered
 from orbit.config.settings import Seconds
 from orbit.errors import OrbitError
 from orbit.files import open_regular
@@ -17,8 +19,8 @@ _UNITS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h":
 _AMOUNT = r"(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h)"
 
 
-def read_toml(path: str) -> dict[str, Any]:
-    """The document at `path`; empty if there is none."""
+def read_toml(path: str, remember: bool = False) -> dict[str, Any]:
+    """The document at `path`; empty if there is none. Only one file is worth `remember`ing."""
     try:
         with open_regular(path) as file:
             data = file.read(MAX_BYTES + 1)
@@ -28,6 +30,10 @@ def read_toml(path: str) -> dict[str, Any]:
         raise OrbitError(f"cannot read {path}: {error.strerror}") from None
     if len(data) > MAX_BYTES:
         raise OrbitError(f"{path} is over 1 MiB, too large to be a config file")
+    return remembered(data, partial(_parsed, path)) if remember else _parsed(path, data)
+
+
+def _parsed(path: str, data: bytes) -> dict[str, Any]:
     import tomllib
 
     try:

@@ -11,6 +11,8 @@ from orbit.sessions.commands import CommandWatch
 from orbit.sessions.evidence import Look
 from orbit.sessions.state import resolve
 
+# Seconds after a turn by which its transcript is complete.
+SETTLED = 10.0
 _URGENCY = {"blocked": 0, "failed": 0, "working": 1}
 
 
@@ -32,7 +34,10 @@ class Signals:
         # One that has just closed may have written its last lines.
         for agent, signal in (self._open | look.signals).values():
             if not (states_only and signal.activity == "working"):
-                look.watch |= look.catalogue.update_session(agent, signal.id, signal.files)
+                files = look.catalogue.update_session(agent, signal.id, signal.files)
+                # An agent that says when it rests says when it wakes, so its files can wait.
+                if signal.activity != "resting" or look.now - (signal.since or look.now) < SETTLED:
+                    look.watch |= files
         self._open = look.signals
 
     def amend(self, look: Look) -> None:

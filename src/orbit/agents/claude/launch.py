@@ -9,7 +9,7 @@ from orbit.agents.contract.launch import (
     Sighting,
     clean_environment,
     first_on_screen,
-    names_a_flag,
+    session_choice,
 )
 from orbit.errors import OrbitError
 from orbit.model import Session
@@ -39,17 +39,10 @@ VALUE_FLAGS = (
 
 
 def invocation(plan: Plan) -> Invocation:
-    import uuid
-
     from orbit.agents.claude import hook
 
-    session_id = plan.resume
-    args = [*plan.args, f"--plugin-dir={hook.install(plan.folder)}"]
-    if plan.resume:
-        args += ["--resume", plan.resume]
-    elif not names_a_flag(plan.args, *_CHOOSE_A_SESSION):
-        session_id = str(uuid.uuid4())
-        args += ["--session-id", session_id]
+    choice, session_id = session_choice(plan, _CHOOSE_A_SESSION)
+    args = [*plan.args, f"--plugin-dir={hook.install(plan.folder)}", *choice]
     if plan.prompt:
         # Even after `--`, a prompt such as "update" would be taken for the subcommand.
         args += ["--", plan.prompt if " " in plan.prompt else f"{plan.prompt} "]

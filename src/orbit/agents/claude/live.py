@@ -71,8 +71,9 @@ def _signal(status: dict[str, Any], watch: set[str]) -> Signal:
     session_id, cwd = str(status["sessionId"]), str(status.get("cwd") or "")
     transcript = store.transcript_of(session_id, cwd)
     subagents = f"{transcript.removesuffix('.jsonl')}/subagents"
-    watch.add(subagents)
     activity = _ACTIVITIES.get(status.get("status") or "")
+    if activity != "resting":
+        watch.add(subagents)
     return Signal(
         id=session_id,
         pid=int(status["pid"]),

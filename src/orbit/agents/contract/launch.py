@@ -92,6 +92,19 @@ def names_a_flag(args: tuple[str, ...], *flags: str) -> bool:
     return any(word.partition("=")[0] in flags for word in args)
 
 
+def session_choice(plan: Plan, choosers: tuple[str, ...]) -> Invocation:
+    """For a CLI that takes `--resume` and `--session-id`: the arguments that pick the session, and
+    its id. There are none if the user's own arguments hold one of the flags in `choosers`."""
+    import uuid
+
+    if plan.resume:
+        return Invocation([f"--resume={plan.resume}"], plan.resume)
+    if names_a_flag(plan.args, *choosers):
+        return Invocation([], None)
+    session_id = str(uuid.uuid4())
+    return Invocation(["--session-id", session_id], session_id)
+
+
 def lasting_arguments(
     args: Sequence[str], value_flags: tuple[str, ...], once_flags: tuple[str, ...]
 ) -> list[str]:

@@ -2,7 +2,13 @@
 
 from collections.abc import Mapping
 
-from orbit.agents.contract.launch import Invocation, Plan, Sighting, first_on_screen, names_a_flag
+from orbit.agents.contract.launch import (
+    Invocation,
+    Plan,
+    Sighting,
+    first_on_screen,
+    session_choice,
+)
 from orbit.model import Session
 
 CHILD_MARKS = (
@@ -26,15 +32,8 @@ VALUE_FLAGS = (
 
 
 def invocation(plan: Plan) -> Invocation:
-    import uuid
-
-    session_id = plan.resume
-    args = list(plan.args)
-    if plan.resume:
-        args.append(f"--resume={plan.resume}")
-    elif not names_a_flag(plan.args, *_CHOOSE_A_SESSION):
-        session_id = str(uuid.uuid4())
-        args += ["--session-id", session_id]
+    choice, session_id = session_choice(plan, _CHOOSE_A_SESSION)
+    args = [*plan.args, *choice]
     if plan.prompt:
         args.append(f"--interactive={plan.prompt}")
     return Invocation(args, session_id)

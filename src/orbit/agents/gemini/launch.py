@@ -2,7 +2,13 @@
 
 from collections.abc import Mapping
 
-from orbit.agents.contract.launch import Invocation, Plan, Sighting, first_on_screen, names_a_flag
+from orbit.agents.contract.launch import (
+    Invocation,
+    Plan,
+    Sighting,
+    first_on_screen,
+    session_choice,
+)
 from orbit.model import Reason, Session, State
 
 CHILD_MARKS = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION")
@@ -26,14 +32,8 @@ _TITLES = {"◇": State.FINISHED, "✦": State.WORKING, "⏲": State.WORKING, "�
 
 
 def invocation(plan: Plan) -> Invocation:
-    import uuid
-
-    session_id, args = plan.resume, list(plan.args)
-    if plan.resume:
-        args += ["--resume", plan.resume]
-    elif not names_a_flag(plan.args, *_CHOOSE_A_SESSION):
-        session_id = str(uuid.uuid4())
-        args += ["--session-id", session_id]
+    choice, session_id = session_choice(plan, _CHOOSE_A_SESSION)
+    args = [*plan.args, *choice]
     if plan.prompt:
         args.append(f"--prompt-interactive={plan.prompt}")
     return Invocation(args, session_id)

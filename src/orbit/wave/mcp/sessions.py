@@ -40,7 +40,7 @@ def _row(session: Session) -> Json:
 
 
 def _monitor() -> Monitor:
-    return Monitor(own_settings(), without=("hosts",))
+    return Monitor(own_settings())
 
 
 def _matching(monitor: Monitor, agent: str | None, directory: str | None) -> list[Session]:
