@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import threading
 import time
@@ -17,7 +18,7 @@ from orbit.model import Session, State
 from orbit.sessions.monitor import Monitor
 
 ALL = tuple(MANNERS)
-CODEX_PLANS = "Plan mode ("
+CODEX_PLANS = "Plan"
 BLOCKED, WORKING, FINISHED = State.NEEDS_ATTENTION, State.WORKING, State.FINISHED
 
 
@@ -103,10 +104,15 @@ class Watcher:
         eventually(pressed, explain=self._explain, interval=0)
 
     def change_mode(self, sign: str, wanted: bool = True) -> None:
-        """Press Shift+Tab until the screen shows `sign`, or no longer does."""
+        """Press Shift+Tab until the mode's name holds `sign`, or no longer does."""
         screen = self.agent.terminal.screen
-        while (sign in (before := screen())) != wanted:
-            self.press_until("BTab", lambda: _foot(screen()) != _foot(before), patience=10)
+
+        def mode() -> str | None:
+            # Only Codex has a mode with no name. The others hide theirs while they are busy.
+            return _mode(screen()) or ("default" if self.name.startswith("codex") else None)
+
+        while (sign in (before := eventually(mode, explain=screen))) != wanted:
+            self.press_until("BTab", lambda was=before: mode() not in (None, was), patience=10)
 
     def dismiss(self, key: str, dialog: str) -> None:
         self.press_until(key, lambda: dialog not in self.agent.terminal.screen())
@@ -129,8 +135,10 @@ def _soon(condition: Callable[[], object], seconds: float) -> bool:
         return False
 
 
-def _foot(screen: str) -> str:
-    return screen.rstrip().rpartition("─")[2].rpartition("›")[2]
+def _mode(screen: str) -> str:
+    """As each CLI names it under its input."""
+    foot = screen.rpartition("─")[2].rpartition("›")[2]
+    return " ".join(re.findall(r"Interactive|Plan|Autopilot|\w+ (?:mode|edits) on", foot))
 
 
 def a_plain_turn(it: Watcher) -> None:
@@ -189,7 +197,7 @@ def a_question(it: Watcher) -> None:
 def a_plan(it: Watcher) -> None:
     mode, prompt, dialog = {
         "claude": ("plan mode on", "TOOL: ExitPlanMode {}", "Exit plan mode?"),
-        "copilot": ("· Plan ·", 'Plan\nTOOL: exit_plan_mode {"summary": "Do it"}', "Accept plan"),
+        "copilot": ("Plan", 'Plan\nTOOL: exit_plan_mode {"summary": "Do it"}', "Accept plan"),
     }.get(
         it.name,
         (CODEX_PLANS, "SAY: <proposed_plan><br>Do it<br></proposed_plan>", "Implement this"),
@@ -201,7 +209,7 @@ def a_plan(it: Watcher) -> None:
     # Codex records only a yes.
     it.dismiss("Enter" if it.name.startswith("codex") else "Escape", dialog)
     it.expect("answer", FINISHED)
-    usual = {"claude": "manual mode on", "copilot": "· Interactive ·"}.get(it.name, "")
+    usual = {"claude": "manual mode on", "copilot": "Interactive"}.get(it.name, "")
     it.change_mode(usual)
 
 

@@ -5,6 +5,7 @@ Times are seconds since the epoch. None means unknown.
 """
 
 from enum import StrEnum
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 
@@ -109,3 +110,8 @@ class Snapshot(NamedTuple):
     warnings: tuple[str, ...] = ()
     # The share of the backlog that is read, while a large one is being indexed.
     progress: float | None = None
+
+    @property
+    def active(self) -> list[Session]:
+        """Those that are not idle, found without going through all of history."""
+        return list(takewhile(lambda row: row.status.state is not State.IDLE, self.sessions))

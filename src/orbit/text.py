@@ -24,6 +24,13 @@ def plain(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\t", "    ").translate(_VISIBLE)
 
 
+def printable(text: str) -> str:
+    """As `plain`, but tabs stay, as code may depend on them."""
+    if text.replace("\n", "").replace("\t", "").isprintable():
+        return text
+    return "\t".join(map(plain, text.split("\t")))
+
+
 def one_line(text: str, limit: int = 400) -> str:
     """The start of `text` as one plain line."""
     line = plain(" ".join(text.lstrip()[: limit + 1].split()))

@@ -137,6 +137,19 @@ def test_a_closed_screen_is_freed(sandbox, history):
     assert counts[1] - counts[0] < 5
 
 
+def test_a_deleted_current_directory_is_named_and_crashes_nothing(sandbox):
+    in_gone = ("sh", "-c", 'mkdir gone; cd gone; rmdir ../gone; exec orbit "$@"', "sh")
+    done = sandbox.run(*in_gone, "--list", "--dir", ".", check=False)
+    assert (done.returncode, done.stderr.count("current directory is gone")) == (1, 1)
+
+    orbit = sandbox.terminal(*in_gone)
+    orbit.wait_for("No sessions yet")
+    orbit.press("d")
+    orbit.wait_for("headlessly")
+    orbit.type("A task\r")
+    orbit.wait_for("A task", "is gone")
+
+
 def test_hostile_text_shows_as_text_and_a_bad_file_as_a_warning(sandbox):
     hostile = "\x1b]0;owned\x07[bold red]x[/]\x1b[2J"
     path = save(sandbox.home, prompt(hostile, cwd=f"/{hostile}", gitBranch=hostile))

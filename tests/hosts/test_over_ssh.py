@@ -44,6 +44,11 @@ def test_a_hosts_sessions_are_listed_searched_dispatched_to_and_killed(sandbox, 
     assert AWKWARD in found["snippet"]
     assert "That is done." in sandbox.orbit("show", f"build:{old[:8]}").stdout
 
+    (project / "Makefile").write_bytes(b"all:\n\techo caf\xe9\r\n")
+    there = records.session(remote.box.home, "Build it", project).stem
+    sandbox.run("sh", "-c", f"orbit diff build:{there} > patch")
+    assert b"+\techo caf\xe9\r\n" in (sandbox.home / "patch").read_bytes()
+
     task = "@codex RUN: touch 'a b'"
     key = sandbox.orbit(
         "dispatch", task, "--host", "build", "--dir", "~/work/it's here"

@@ -77,10 +77,8 @@ def _focus(route: Route, sought: Sought) -> bool:
 
 
 def _viewers(pane: Pane) -> tuple[Viewer, ...]:
-    fields = "#{client_control_mode} #{client_pid} #{client_tty}"
-    listing = server.run("list-clients", "-t", pane.session_id, "-F", fields)
-    rows = (line.split(" ", 2) for line in listing.splitlines())
-    return tuple(Viewer(int(pid), tty) for control, pid, tty in rows if control == "0")
+    watching = (each for each in clients.attached() if each.session == pane.session_id)
+    return tuple(Viewer(each.pid, each.tty) for each in watching)
 
 
 def _wait_for_viewer(route: Route, pane: Pane, earlier: tuple[Viewer, ...]) -> None:

@@ -5,6 +5,7 @@ import re
 import time
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
+from orbit import paths
 from orbit.agents import AGENTS
 from orbit.sessions.filters import Filter
 
@@ -14,12 +15,16 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 def add_filter_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--agent", action="append", choices=list(AGENTS), help="only this agent's sessions")
-    add("--dir", type=os.path.expanduser, help="only sessions in or below this directory")
+    add("--dir", type=_directory, help="only sessions in or below this directory")
     add("--since", type=_moment, metavar="WHEN", help="only those active since: 2h, 7d, 2026-12-01")
 
 
 def filter_from(arguments: Namespace) -> Filter:
     return Filter(tuple(arguments.agent or ()), arguments.dir, arguments.since)
+
+
+def _directory(text: str) -> str:
+    return paths.absolute(os.path.expanduser(text))
 
 
 def _moment(text: str) -> float:

@@ -10,7 +10,7 @@ from orbit.config.load import load_config
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.sessions.hosts import ssh
-from orbit.text import one_line, plain
+from orbit.text import one_line, printable
 
 _MAX_INPUT_CHARS = 1 << 20
 
@@ -40,12 +40,17 @@ def forward(words: list[str], arguments: Namespace) -> int:
 def run_there(host: str, words: list[str], config: Config, as_json: bool, stdin: str = "") -> int:
     """Print what it prints, made safe for this terminal, and return its exit code."""
     with ssh.Call(host, ssh.host_named(host, config.hosts), words, stdin.encode()) as call:
-        printed = call.read_all(float("inf")).decode(errors="replace")
+        data = call.read_all(float("inf"))
         code = call.code if call.reached_orbit else 1
-        if code and (call.complaint or not printed):
+        if code and (call.complaint or not data):
             warn(f"{host}: {call.failure()}")
+    if words[0] == "diff" and not (as_json or sys.stdout.isatty()):
+        # A patch is of use only byte for byte.
+        sys.stdout.buffer.write(data)
+        return code
+    printed = data.decode(errors="replace")
     if not as_json:
-        print(plain(printed), end="")
+        print(printable(printed), end="")
         return code
     for line in printed.splitlines():
         try:

@@ -10,7 +10,7 @@ from orbit.model import Snapshot
 from orbit.notices import command
 from orbit.notices.events import Event, Events
 from orbit.terminal import notify
-from orbit.tmux import server
+from orbit.tmux import clients
 
 # A pane that has had no key for this many seconds has been left, even if it keeps the focus.
 ATTENTION_SPAN = 60
@@ -66,15 +66,8 @@ class Notifier:
 
 
 def _typed_into_while_attached() -> set[str]:
-    fields = "#{pane_id} #{client_activity} #{client_flags}"
     try:
-        rows = [line.split(" ") for line in server.run("list-clients", "-F", fields).splitlines()]
+        focused = [each for each in clients.attached() if each.focused]
     except OrbitError:
         return set()
-    return {
-        pane
-        for pane, activity, flags in rows
-        if "focused" in flags
-        and "control-mode" not in flags
-        and time.time() - int(activity) < ATTENTION_SPAN
-    }
+    return {each.pane for each in focused if time.time() - each.active < ATTENTION_SPAN}

@@ -1,14 +1,13 @@
 """Headless runs: one small document each, kept until the run is taken over or dismissed."""
 
 import contextlib
-import fcntl
 import os
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from orbit import paths, processes
 from orbit.errors import OrbitError
-from orbit.files import create_private, names_in, stamp
+from orbit.files import names_in, stamp
 from orbit.model import Reason
 from orbit.records import documents
 
@@ -115,13 +114,5 @@ def forget(run: Run) -> None:
 def starting() -> Iterator[None]:
     """Held while a run is started, so that two cannot claim one session, and so that nobody
     acts on its record before the runner's pid is in it."""
-    path = paths.state("dispatch", "lock")
-    try:
-        lock = create_private(path)
-    except OSError as error:
-        raise OrbitError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with documents.turn_at(paths.state("dispatch", "starts")):
         yield
-    finally:
-        os.close(lock)

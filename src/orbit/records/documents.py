@@ -1,14 +1,12 @@
 """Small JSON documents in the state folder: versioned, private, and written whole."""
 
-import fcntl
 import json
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from orbit.errors import OrbitError
-from orbit.files import create_private, open_regular, write_atomic
+from orbit.files import locked, open_regular, write_atomic
 
 Document = dict[str, Any]
 
@@ -41,14 +39,18 @@ def write(path: str, version: int, document: Document) -> None:
 @contextmanager
 def editing(path: str, version: int) -> Iterator[Document]:
     """Change a document in place, while other orbits wait their turn."""
-    try:
-        lock = create_private(f"{path}.lock")
-    except OSError as error:
-        raise OrbitError(f"cannot write {path}: {error.strerror}") from None
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with turn_at(path):
         document = read(path, version)
         yield document
         write(path, version, document)
-    finally:
-        os.close(lock)
+
+
+@contextmanager
+def turn_at(path: str) -> Iterator[None]:
+    """Keep other orbits that ask for `path` waiting."""
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(f"{path}.lock"))
+        except OSError as error:
+            raise OrbitError(f"cannot write {path}: {error.strerror}") from None
+        yield

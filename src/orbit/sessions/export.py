@@ -8,7 +8,7 @@ from orbit.model import Session
 from orbit.sessions.conversation import Entry, Said
 from orbit.sessions.markdown import closed
 from orbit.sessions.toolcalls import Tool
-from orbit.text import one_line, plain, rfc3339
+from orbit.text import one_line, printable, rfc3339
 
 
 def speaker(entry: Entry, agent: str) -> str:
@@ -66,13 +66,6 @@ def full_input(tool: Tool) -> str:
     for name, value in tool.arguments:
         lines.append(f"{name}:\n{value}" if "\n" in value else f"{name}: {value}")
     return "\n".join(lines)
-
-
-def printable(text: str) -> str:
-    """Nothing that a terminal obeys. Tabs stay, as code may depend on them."""
-    if text.replace("\n", "").replace("\t", "").isprintable():
-        return text
-    return "\t".join(map(plain, text.split("\t")))
 
 
 def _code(text: str) -> str:

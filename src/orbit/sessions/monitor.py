@@ -203,14 +203,16 @@ _RANKS = {state: rank for rank, state in enumerate(State)}
 def in_order(rows: list[Session]) -> tuple[Session, ...]:
     """Blocked first, the longest wait on top; then live; then newest."""
     rows.sort(key=attrgetter("modified"), reverse=True)
-    active = [row for row in rows if row.status.state is not State.IDLE]
+    # Looking up an enum's member costs more than the rest of a test.
+    idle = State.IDLE
+    active = [row for row in rows if row.status.state is not idle]
     active.sort(
         key=lambda row: (
             _RANKS[row.status.state],
             (row.status.since or row.modified) if row.status.state is State.NEEDS_ATTENTION else 0,
         )
     )
-    return (*active, *[row for row in rows if row.status.state is State.IDLE])
+    return (*active, *[row for row in rows if row.status.state is idle])
 
 
 def take_snapshot(config: Config, *, live_only: bool = False, hosts: bool = False) -> Snapshot:

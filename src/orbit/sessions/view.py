@@ -1,6 +1,8 @@
 """Which sessions the dashboard shows, in what order, and under which headings."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import takewhile
+from operator import attrgetter
 from typing import NamedTuple, get_args
 from unicodedata import normalize
 
@@ -35,7 +37,7 @@ def recent(sessions: Iterable[Session], cutoff: float) -> list[Session]:
         row
         for row in sessions
         if (row.status is not DORMANT and row.status.state is not State.IDLE)
-        or (not row.hidden and (row.pinned or (row.modified >= cutoff and row.messages)))
+        or (((row.modified >= cutoff and row.messages) or row.pinned) and not row.hidden)
     ]
 
 
@@ -44,9 +46,9 @@ def among(sessions: Iterable[Session], keys: Collection[str]) -> list[Session]:
 
 
 def ordered(sessions: Sequence[Session], sort: Sort) -> list[Session]:
-    """Blocked sessions lead in every order, then pinned ones. Ties keep the order given."""
-    blocked = [row for row in sessions if row.status.state is State.NEEDS_ATTENTION]
-    rest = [row for row in sessions if row.status.state is not State.NEEDS_ATTENTION]
+    """Blocked sessions lead in every order, then pinned ones. Ties keep a snapshot's order."""
+    blocked = list(takewhile(lambda row: row.status.state is State.NEEDS_ATTENTION, sessions))
+    rest = list(sessions[len(blocked) :])
     if sort == "tokens":
         rest.sort(key=lambda row: -1 if row.tokens is None else row.tokens, reverse=True)
     elif sort == "project":
@@ -54,7 +56,8 @@ def ordered(sessions: Sequence[Session], sort: Sort) -> list[Session]:
         rest.sort(key=lambda row: names[row.cwd])
     elif sort == "agent":
         rest.sort(key=lambda row: row.agent)
-    return blocked + [row for row in rest if row.pinned] + [row for row in rest if not row.pinned]
+    rest.sort(key=attrgetter("pinned"), reverse=True)
+    return blocked + rest
 
 
 def grouped(sessions: Sequence[Session], group: GroupBy | None) -> Sequence[Session | Heading]:

@@ -17,7 +17,7 @@ def resume_line(session: Session) -> str:
 
 def to_json(session: Session) -> dict[str, object]:
     status = session.status
-    waiting = status.state is State.NEEDS_ATTENTION
+    waiting = status.since and status.state is State.NEEDS_ATTENTION
     row: dict[str, object] = {
         "agent": session.agent,
         "id": session.id,

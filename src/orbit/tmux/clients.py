@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 from collections.abc import Callable
+from typing import NamedTuple
 
 from orbit.text import one_line
 from orbit.tmux import server
@@ -16,6 +17,30 @@ _TELL_THE_WAY_BACK = (
     f"set-option -g @orbit_told 1 ; {' '.join(_LET_IT_REDRAW)} ;"
     " display-message -d 2000 'Press #{prefix} and then d to detach. The session carries on.'"
 )
+
+
+class Client(NamedTuple):
+    """A terminal that is attached to orbit's server."""
+
+    pane: str
+    session: str
+    pid: int
+    # When a key was last pressed in it.
+    active: int
+    focused: bool
+    tty: str
+
+
+def attached(timeout: float = 2) -> list[Client]:
+    names = ("pane_id", "session_id", "client_pid", "client_activity", "client_flags", "client_tty")
+    fields = " ".join(f"#{{{name}}}" for name in names)
+    listing = server.run("list-clients", "-F", fields, timeout=timeout)
+    rows = (line.split(" ", 5) for line in listing.splitlines())
+    return [
+        Client(pane, session, int(pid), int(active), "focused" in flags, tty)
+        for pane, session, pid, active, flags, tty in rows
+        if "control-mode" not in flags
+    ]
 
 
 def attach_argv(target: str) -> list[str]:

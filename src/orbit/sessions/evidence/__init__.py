@@ -7,7 +7,7 @@ from importlib import import_module
 
 from orbit.agents.contract.live import Signal
 from orbit.config.settings import Config
-from orbit.model import Session, Status
+from orbit.model import DORMANT, Session, Status
 from orbit.sessions.index.catalogue import Catalogue
 from orbit.sessions.index.details import Details, details_of
 
@@ -43,6 +43,10 @@ class Look:
 
     def row(self, session_id: str) -> Session | None:
         return self.rows.get(session_id) or self.catalogue.row(session_id)
+
+    def active(self) -> list[Session]:
+        """The rows that any evidence has given a status: few, however long history is."""
+        return [row for row in self.rows.values() if row.status is not DORMANT]
 
     def details(self, session_id: str) -> Details:
         return details_of(self.catalogue.db, session_id)

@@ -43,7 +43,7 @@ class Source(Evidence):
     def amend(self, look: Look) -> None:
         live = [
             row
-            for row in look.rows.values()
+            for row in look.active()
             if row.status.running and row.path and row.status.state is not State.SHELL
         ]
         if len(live) < 2:

@@ -5,12 +5,11 @@ from functools import cache
 from orbit.model import State
 from orbit.records import seen
 from orbit.sessions.evidence import Evidence, Look
-from orbit.tmux import server
 
 
 class Source(Evidence):
     def amend(self, look: Look) -> None:
-        finished = [row for row in look.rows.values() if row.status.state is State.FINISHED]
+        finished = [row for row in look.active() if row.status.state is State.FINISHED]
         if not finished:
             return
         look.watch.add(seen.path())
@@ -29,6 +28,6 @@ class Source(Evidence):
 
 def _panes_in_view() -> set[str]:
     """Those that a terminal is attached to, with the user in it and not in another tab."""
-    listing = server.run("list-clients", "-F", "#{pane_id} #{client_flags}", timeout=2)
-    clients = (line.split(" ", 1) for line in listing.splitlines())
-    return {pane for pane, flags in clients if "focused" in flags and "control" not in flags}
+    from orbit.tmux import clients
+
+    return {each.pane for each in clients.attached() if each.focused}

@@ -1,16 +1,15 @@
 """The index's file: its schema, its write lock, and what happens when it cannot be used."""
 
-import fcntl
 import os
 import sqlite3
 from _thread import _local
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from orbit import paths
 from orbit.agents import AGENTS
 from orbit.agents.contract.store import store
-from orbit.files import create_private, names_in, stamp
+from orbit.files import create_private, locked, names_in, stamp
 
 # Raise this when the schema or a reader changes: the index is then built afresh.
 VERSION = 1
@@ -116,16 +115,11 @@ class Database:
 
     @contextmanager
     def _locked(self) -> Iterator[None]:
-        if self.problem:
+        with ExitStack() as stack:
+            if not self.problem:
+                with _as_database_error():
+                    stack.enter_context(locked(f"{self.path}.lock"))
             yield
-            return
-        with _as_database_error():
-            lock = create_private(f"{self.path}.lock")
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
-        finally:
-            os.close(lock)
 
     def _on_disk(self) -> sqlite3.Connection:
         if not os.path.exists(self.path):

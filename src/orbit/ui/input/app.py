@@ -7,9 +7,11 @@ import os
 import signal
 import threading
 import time
+import traceback
 from collections.abc import Callable
 from typing import Any, TypeVar
 
+from rich.text import Text
 from textual import events
 from textual.app import App
 
@@ -54,6 +56,11 @@ class TerminalApp(App[Result]):
             self._on_signal(number)
         with contextlib.suppress(OSError):
             self._dump_stacks_on_sigusr1(create_private(stacks_path()))
+
+    def _fatal_error(self) -> None:
+        """Textual would print every frame's variables, which hold transcripts and environments."""
+        self._exit_renderables.append(Text(traceback.format_exc()))
+        self._close_messages_no_wait()
 
     def on_terminal_lost(self, _: TerminalLost) -> None:
         self._leave(128 + signal.SIGHUP, asyncio.get_running_loop())

@@ -125,7 +125,7 @@ class Dashboard(ThemedApp[Afterwards]):
             result = self.handlers[action]() if action in self.handlers else None
             if inspect.iscoroutine(result):
                 await result
-        except OrbitError as error:
+        except (OrbitError, OSError) as error:
             self.say(str(error), "error")
 
     def say(self, text: str, level: Level = "info", sticky: bool = False) -> None:
@@ -260,7 +260,7 @@ class Dashboard(ThemedApp[Afterwards]):
             self.ask(None)
             try:
                 prompt.on_submit(prompt.value) if event.key == "enter" else prompt.on_cancel()
-            except OrbitError as error:
+            except (OrbitError, OSError) as error:
                 self.say(str(error), "error")
         else:
             action = self.keymap.action_for(event.key, event.character)

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from orbit.errors import OrbitError
 from orbit.model import Session
-from orbit.sessions.export import printable
 from orbit.sessions.search.prose import messages
 from orbit.sessions.wire import resume_line
 from orbit.terminal import clipboard
+from orbit.text import printable
 from orbit.ui.sessions.footer import Footer
 
 if TYPE_CHECKING:

@@ -51,7 +51,7 @@ class Header(LinesWidget):
         self._extras: dict[str, list[Span]] = {}
 
     def show(self, snapshot: Snapshot) -> None:
-        self._states = Counter([row.status.state for row in snapshot.sessions])
+        self._states = Counter([row.status.state for row in snapshot.active])
         self._agents = sorted({row.agent for row in snapshot.sessions})
         self._total, share = len(snapshot.sessions), snapshot.progress
         self.set_extra("index", [] if share is None else bar("indexing", share, f"{share:.0%}"))
@@ -69,7 +69,7 @@ class Header(LinesWidget):
         counts = [
             [(f"{ICONS[state]} {state} {self._states[state]}", theme.STATES[state])]
             for state in State
-            if self._states[state] and state is not State.IDLE
+            if self._states[state]
         ]
         states = joined(counts) or [("nothing is running", theme.MUTED)]
         total = [(f"{self._shown_count:,} of {plural(self._total, 'session')}", theme.MUTED)]

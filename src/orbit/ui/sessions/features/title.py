@@ -7,7 +7,7 @@ from orbit.ui.sessions.app import Dashboard
 
 
 def title_for(snapshot: Snapshot) -> str:
-    blocked = sum(row.status.state is State.NEEDS_ATTENTION for row in snapshot.sessions)
+    blocked = sum(row.status.state is State.NEEDS_ATTENTION for row in snapshot.active)
     return f"{ICONS[State.NEEDS_ATTENTION]} {blocked} · orbit" if blocked else "orbit"
 
 
