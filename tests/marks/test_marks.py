@@ -23,6 +23,8 @@ def found(sandbox, text):
 
 def files_holding(sandbox, text):
     own = [*sandbox.home.glob(".cache/**/*"), *sandbox.home.glob(".local/**/*")]
+    # The cached config holds the stand-in summariser's words.
+    own = [file for file in own if file != sandbox.home / ".cache/orbit/config"]
     return [file for file in own if file.is_file() and text.encode() in file.read_bytes()]
 
 
@@ -84,7 +86,46 @@ def test_the_copy_follows_a_move_and_a_rewrite_but_not_an_emptying(sandbox):
     moved.unlink()
 
     row = sandbox.row(path.stem)
-    assert (row["title"], row["messages"]) == ("Rewritten", 3)
+    assert (row["title"], row["last_prompt"], row["messages"]) == ("First", "Rewritten", 5)
+
+
+@pytest.mark.parametrize("slug", ["-work-api", "-elsewhere"])
+def test_history_outlives_a_transcript_that_is_made_again_without_it(sandbox, slug):
+    path = records.session(sandbox.home, "First okapi")
+    sandbox.orbit("pin", path.stem)
+    whole = path.read_bytes()
+    for text in ("Second", "Third"):
+        path.unlink()
+        turn = prompt(text), reply("Done")
+        path = records.save(sandbox.home, *turn, session_id=path.stem, slug=slug)
+        whole += path.read_bytes()
+        assert kept.is_only_copy(path.stem)
+        shown = sandbox.orbit("show", path.stem).stdout
+
+    assert shown.rindex("First okapi") < shown.index("Second") < shown.index("Third")
+    assert found(sandbox, "okapi") == [path.stem] and sandbox.row(path.stem)["messages"] == 6
+    assert "only copy" in sandbox.orbit("pin", "--undo", path.stem, check=False).stderr
+
+    # Brought back from a backup, nothing is counted twice and orbit's copy is not the only one.
+    path.write_bytes(whole)
+    assert sandbox.row(path.stem)["messages"] == 6
+    sandbox.orbit("pin", "--undo", path.stem)
+
+
+@pytest.mark.parametrize("stub", [b"", b'{"type":"last-prompt","lastPrompt":"x"}\n'])
+def test_a_transcript_with_no_conversation_left_counts_as_deleted(sandbox, stub):
+    path = records.session(sandbox.home, "Work")
+    sandbox.orbit("pin", path.stem)
+    original = path.read_bytes()
+    path.write_bytes(stub)
+
+    assert sandbox.row(path.stem)["messages"] == 2
+    assert "only copy" in sandbox.orbit("pin", "--undo", path.stem, check=False).stderr
+
+    kept.put_back(path.stem)
+    row = sandbox.row(path.stem)
+    assert (path.read_bytes(), row["path"], row["messages"]) == (original + stub, str(path), 2)
+    assert not kept.is_only_copy(path.stem)
 
 
 @pytest.mark.parametrize("session", ["bbd170c3", "01a2d74d", "01a2d74f", "11111111"])

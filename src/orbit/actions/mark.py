@@ -14,7 +14,7 @@ MAX_TITLE_CHARS = 200
 class OnlyCopy(OrbitError):
     def __init__(self) -> None:
         super().__init__(
-            "its agent has deleted it, so unpinning deletes the only copy; add --force"
+            "its agent has deleted some or all of it, and orbit has the only copy; add --force"
         )
 
 
@@ -25,14 +25,14 @@ def current(session: Session) -> marks.Mark:
 
 def pin(session: Session, config: Config) -> bool:
     """Returns whether a copy is kept. An agent with one database for all has no file to copy."""
-    place = _place(session)
+    place, was_pinned = _place(session), current(session).pinned
     with Monitor(config, live_only=True) as monitor:
         files = monitor.query(lambda db: own_files(db, session))
     marks.change(session.id, place, pinned=True)
     try:
         kept.refresh(session.id, place.store, {session.path, *files})
     except OrbitError:
-        if not session.pinned:
+        if not was_pinned:
             unpin(session, force=True)
         raise
     return bool(kept.names(session.id))

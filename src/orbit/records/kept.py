@@ -1,22 +1,22 @@
 """Copies of pinned sessions' transcripts, for when their agent deletes its own.
 
 A session's folder mirrors its store's layout, so the index reads a copy as it does the original.
+Lines that an original has lost are mirrored again under `.earlier`, and read along with it.
 """
 
-import fcntl
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from io import BufferedReader
+from itertools import chain
 
 from orbit import paths
 from orbit.agents.contract.store import Walk, store
 from orbit.errors import OrbitError
-from orbit.files import create_private, names_in, open_regular, stamp
-from orbit.records import marks
+from orbit.files import locked, names_in, open_regular, stamp
+from orbit.records import copying, marks
 
-COMPARED_BYTES = 4096
-CHUNK_BYTES = 1 << 20
+EARLIER = ".earlier"
 
 
 def folder(session_id: str) -> str:
@@ -26,13 +26,22 @@ def folder(session_id: str) -> str:
 
 def names(session_id: str) -> list[str]:
     """Its copies' paths, which are also the originals' within their store."""
-    top = folder(session_id)
+    return [name for name in _under(folder(session_id)) if not name.startswith(f"{EARLIER}/")]
+
+
+def earlier(session_id: str) -> list[str]:
+    """The files that hold what its originals no longer do."""
+    top = f"{folder(session_id)}/{EARLIER}"
+    return [f"{top}/{name}" for name in _under(top)]
+
+
+def _under(top: str) -> list[str]:
     found = ((at, name) for at, _, files in os.walk(top) for name in files if name[-4:] != ".tmp")
     return [f"{at}/{name}"[len(top) + 1 :] for at, name in found]
 
 
 def with_stand_ins(agent: str, discovered: Iterable[str]) -> Iterable[str]:
-    """An agent's files, and the copies of those that are gone."""
+    """An agent's files, and the copies of what they have lost."""
     if not names_in(paths.state("kept")):
         return discovered
     files, root = list(discovered), store(agent).root()
@@ -41,22 +50,31 @@ def with_stand_ins(agent: str, discovered: Iterable[str]) -> Iterable[str]:
     except OrbitError:
         # The listing reports it.
         return files
-    copies = [f"{folder(key)}/{name}" for key in pinned for name in _lost(key, root, files)]
+    copies = [f"{folder(key)}/{name}" for key in pinned for name in _lost(key, agent, root, files)]
+    copies += chain.from_iterable(map(earlier, pinned))
     return files + [copy for copy in copies if not os.path.basename(copy).startswith(".")]
 
 
 def is_superseded(agent: str, path: str) -> bool:
     """Whether this is a copy whose original is back in its store."""
     within = path.removeprefix(f"{paths.state('kept')}/")
-    return within != path and os.path.exists(f"{store(agent).root()}/{within.partition('/')[2]}")
+    if within == path:
+        return False
+    original = f"{store(agent).root()}/{within.partition('/')[2]}"
+    return os.path.exists(original) and not copying.is_hollow(agent, original, path)
 
 
-def _lost(session_id: str, root: str, files: list[str]) -> Iterator[str]:
+def _lost(session_id: str, agent: str, root: str, files: list[str]) -> Iterator[str]:
     for name in names(session_id):
-        if not os.path.exists(f"{root}/{name}"):
-            same = _same_file(session_id, name)
-            if not any(file.endswith(same) and os.path.exists(file) for file in files):
-                yield name
+        original = _original(session_id, name, root, files)
+        if not original or copying.is_hollow(agent, original, f"{folder(session_id)}/{name}"):
+            yield name
+
+
+def _original(session_id: str, name: str, root: str, files: list[str]) -> str | None:
+    same = _same_file(session_id, name)
+    places = chain([f"{root}/{name}"], (file for file in files if file.endswith(same)))
+    return next(filter(os.path.exists, places), None)
 
 
 def _same_file(session_id: str, name: str) -> tuple[str, ...]:
@@ -66,12 +84,14 @@ def _same_file(session_id: str, name: str) -> tuple[str, ...]:
     return tail, f"{tail}.zst", *([f"{tail}l"] if tail.endswith(".json") else [])
 
 
-def refresh(session_id: str, root: str, originals: Iterable[str]) -> None:
-    """Bring the copies up to date with these files. One whose original is gone stays."""
-    top = folder(session_id)
+def refresh(session_id: str, root: str, originals: Iterable[str]) -> bool:
+    """Bring the copies up to date with these files. One whose original is gone stays.
+
+    Returns whether its `earlier` files may have changed.
+    """
+    changed = False
     for original in originals:
-        copy, now = top + original.removeprefix(root), stamp(original)
-        # An emptied file is no reason to lose the conversation.
+        copy, now = folder(session_id) + original.removeprefix(root), stamp(original)
         if not (original.startswith(f"{root}/") and now and now[0]):
             continue
         if (before := stamp(copy)) and before[:2] == now[:2]:
@@ -80,32 +100,80 @@ def refresh(session_id: str, root: str, originals: Iterable[str]) -> None:
         with _locked(failure), suppress(FileNotFoundError), open_regular(original) as source:
             if not ((mark := marks.load().get(session_id)) and mark.pinned):
                 # It was unpinned while this waited for the lock.
-                return
-            _update(source, copy)
-            for name in names(session_id):
-                if f"{top}/{name}" != copy and copy.endswith(_same_file(session_id, name)):
-                    os.unlink(f"{top}/{name}")
+                break
+            changed |= _update(session_id, mark.agent, original, source, copy)
+    return changed
+
+
+def _update(session_id: str, agent: str, original: str, source: BufferedReader, copy: str) -> bool:
+    top, changed = folder(session_id), False
+    copies = [f"{top}/{n}" for n in names(session_id) if copy.endswith(_same_file(session_id, n))]
+    if any(copying.is_hollow(agent, original, one) for one in copies):
+        return False
+    written = os.fstat(source.fileno()).st_mtime_ns
+    if copies == [copy] and copying.has_grown(source, copy):
+        copying.add_the_rest(source, copy)
+    else:
+        # A file that its agent has packed, or made lines of, has other bytes for the same content.
+        if copying.is_lines(copy):
+            name = copy.removeprefix(f"{top}/")
+            changed = _set_aside(session_id, agent, source, name, copies)
+        copying.replace(source, copy)
+    # Its size and time then tell whether the original has changed.
+    os.utime(copy, ns=(written, written))
+    for moved in set(copies) - {copy}:
+        os.unlink(moved)
+    return changed
+
+
+def _set_aside(
+    session_id: str, agent: str, source: BufferedReader, name: str, copies: list[str]
+) -> bool:
+    """Keep the lines that the source lacks, before it takes the place of these copies."""
+    before = [path for path in earlier(session_id) if path.endswith(_same_file(session_id, name))]
+    if not (held := [*before, *filter(copying.is_lines, copies)]):
+        return False
+    target, lines = (
+        f"{folder(session_id)}/{EARLIER}/{name}",
+        copying.lines_lacking(agent, source, held),
+    )
+    if first := next(lines, None):
+        copying.write(target, chain([first], lines))
+    for path in before:
+        if path != target or not first:
+            os.unlink(path)
+    return bool(first or before)
 
 
 def is_only_copy(session_id: str) -> bool:
-    return bool(_to_restore(session_id))
+    """Whether any of what is kept is in no file of its agent's."""
+    return bool(earlier(session_id)) or any(
+        not os.path.exists(original) or copying.has_diverged(original, copy)
+        for _, copy, original in _pairs(session_id)
+    )
 
 
 def put_back(session_id: str) -> None:
-    """Restore the files that an agent has deleted, so that it can resume. None is overwritten."""
-    for copy, original in _to_restore(session_id):
-        with _locked("cannot put the kept transcript back"), open_regular(copy) as source:
+    """Restore the files that an agent has deleted, so that it can resume. None loses a line."""
+    for agent, copy, original in _pairs(session_id):
+        with _locked("cannot put the kept transcript back"):
             # It is dated now, or the agent's next clean-up would delete it again.
             if not os.path.exists(original):
-                _write(source, original)
+                copying.write(original, copying.chunks(copy))
+            elif copying.is_hollow(agent, original, copy):
+                copying.write(original, chain(copying.chunks(copy), copying.chunks(original)))
 
 
-def _to_restore(session_id: str) -> list[tuple[str, str]]:
+def _pairs(session_id: str) -> list[tuple[str, str, str]]:
+    """The agent, each copy, and where its original is or else was."""
     top = folder(session_id)
     if not os.path.isdir(top) or not (mark := marks.load().get(session_id)):
         return []
-    lost = _lost(session_id, mark.store, list(store(mark.agent).discover(Walk())))
-    return [(f"{top}/{name}", f"{mark.store}/{name}") for name in lost]
+    root, files = mark.store, list(store(mark.agent).discover(Walk()))
+    return [
+        (mark.agent, f"{top}/{name}", _original(session_id, name, root, files) or f"{root}/{name}")
+        for name in names(session_id)
+    ]
 
 
 def unpin(session_id: str, place: marks.Mark) -> None:
@@ -120,48 +188,10 @@ def unpin(session_id: str, place: marks.Mark) -> None:
         marks.change(session_id, place, pinned=False)
 
 
-def _update(source: BufferedReader, copy: str) -> None:
-    status, size = os.fstat(source.fileno()), (stamp(copy) or (0,))[0]
-    if 0 < size < status.st_size and _starts_with(source, copy, size):
-        with open(copy, "ab") as target:
-            source.seek(size)
-            target.writelines(iter(lambda: source.read(CHUNK_BYTES), b""))
-    else:
-        source.seek(0)
-        _write(source, copy)
-    # Its size and time then tell whether the original has changed.
-    os.utime(copy, ns=(status.st_mtime_ns, status.st_mtime_ns))
-
-
-def _starts_with(source: BufferedReader, copy: str, size: int) -> bool:
-    length = min(size, COMPARED_BYTES)
-    with open_regular(copy) as kept:
-        return all(
-            os.pread(source.fileno(), length, at) == os.pread(kept.fileno(), length, at)
-            for at in (0, size - length)
-        )
-
-
-def _write(source: BufferedReader, path: str) -> None:
-    # The lock is held, so one name will do, and what a crash left under it is written over.
-    temporary = f"{os.path.dirname(path)}/.orbit.tmp"
-    try:
-        with open(create_private(temporary), "wb") as target:
-            target.truncate(0)
-            target.writelines(iter(lambda: source.read(CHUNK_BYTES), b""))
-            target.flush()
-            os.fsync(target.fileno())
-        os.replace(temporary, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)
-
-
 @contextmanager
 def _locked(failure: str) -> Iterator[None]:
     try:
-        with open(create_private(paths.state("kept.lock")), "rb") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
+        with locked(paths.state("kept.lock")):
             yield
     except OSError as error:
         raise OrbitError(f"{failure}: {error.strerror}") from None

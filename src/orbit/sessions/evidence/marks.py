@@ -19,11 +19,11 @@ class Source(Evidence):
         swept = bool(look.catalogue.walk.watched) and look.catalogue.progress() is None
         for session_id, mark in marks.load().items():
             if row := look.rows.get(session_id):
+                if mark.pinned:
+                    row = _keep(look, row, mark.store)
                 look.rows[session_id] = row._replace(
                     title=mark.title or row.title, pinned=mark.pinned, hidden=mark.hidden
                 )
-                if mark.pinned:
-                    _keep(look, row, mark.store)
             elif swept and not mark.pinned and _is_deleted(look, mark.store, mark.transcript):
                 marks.change(session_id, mark, hidden=False, title="")
         if swept and os.path.isdir(paths.state("summaries")):
@@ -42,11 +42,19 @@ def own_files(db: sqlite3.Connection, session: Session) -> list[str]:
     return files + (companions(session.path) if companions else [])
 
 
-def _keep(look: Look, session: Session, root: str) -> None:
+def _keep(look: Look, session: Session, root: str) -> Session:
+    """Returns its row, which counts the history that only orbit has."""
+    catalogue = look.catalogue
     try:
-        kept.refresh(session.id, root, own_files(look.catalogue.db, session))
+        if kept.refresh(session.id, root, own_files(catalogue.db, session)):
+            catalogue.update_session(session.agent, session.id, kept.earlier(session.id))
+            if whole := catalogue.row(session.id):
+                return session._replace(
+                    title=whole.title, messages=whole.messages, tokens=whole.tokens, path=whole.path
+                )
     except OrbitError as error:
         look.warnings.append(str(error))
+    return session
 
 
 def _is_deleted(look: Look, root: str, transcript: str) -> bool:
