@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from orbit.errors import OrbitError
 from orbit.files import names_in
-from orbit.git import branches, worktrees
+from orbit.git import branches, removal, worktrees
 from orbit.git.layout import checkout_around, checkout_at
-from orbit.git.run import GitError, git
+from orbit.git.run import GitError, attempt, git
 from orbit.model import Session
 
 
@@ -45,18 +45,39 @@ def _plan(session: Session, known_directories: set[str]) -> Rebuild | None:
                 return Rebuild(repo, top, session.branch)
         able = [repo for repo in repos if _has_spare(repo, session.branch)]
         if able:
-            return Rebuild(able[0], session.cwd, session.branch) if len(able) == 1 else None
+            top = _top_among(gone, able[0], session.branch)
+            return Rebuild(able[0], top, session.branch) if len(able) == 1 else None
     return None
 
 
-def rebuild(plan: Rebuild, session: Session) -> None:
-    if worktrees.registered(plan.repo, plan.top):
-        # git still lists the folder that was deleted, and wants to be told to use its place.
-        git(plan.repo, "worktree", "add", "--quiet", "--force", "--", plan.top, plan.branch)
-    else:
-        worktrees.create(plan.repo, plan.top, plan.branch)
-    if not os.path.isdir(session.cwd):
-        raise OrbitError(f"the branch has no {session.cwd}; resume it in {plan.top} with --dir")
+def _top_among(gone: list[str], repo: str, branch: str) -> str:
+    """The outermost folder from which the branch has a way down to the innermost."""
+    for folder in gone[:0:-1]:
+        inside = f"refs/heads/{branch}:{os.path.relpath(gone[0], folder)}"
+        if attempt(repo, "cat-file", "-t", inside) in ("tree", "commit"):
+            return folder
+    return gone[0]
+
+
+def rebuild(plan: Rebuild, session: Session) -> list[str]:
+    """Returns lines that tell the user what was saved of the old worktree."""
+    notes = []
+    try:
+        if old := worktrees.registered(plan.repo, plan.top):
+            if os.path.lexists(plan.top):
+                raise OrbitError(f"{plan.top} is back; resume it again")
+            if worktrees.is_locked(old):
+                raise OrbitError(f"{plan.top} is locked; see `git worktree unlock`")
+            # git still lists the folder that was deleted. Using its place deletes its git dir.
+            notes = removal.save_remains(old).explain()
+            git(plan.repo, "worktree", "add", "--quiet", "--force", "--", plan.top, plan.branch)
+        else:
+            worktrees.create(plan.repo, plan.top, plan.branch)
+        if not os.path.isdir(session.cwd):
+            raise OrbitError(f"the branch has no {session.cwd}; resume it in {plan.top} with --dir")
+    except (OSError, OrbitError) as error:
+        raise OrbitError(". ".join([str(error), *notes])) from None
+    return notes
 
 
 def _missing_folders(path: str) -> Iterator[str]:

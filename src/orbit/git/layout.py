@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from orbit import paths
 from orbit.files import open_regular
 
 _BRANCH = "ref: refs/heads/"
@@ -50,7 +51,7 @@ def checkout_at(top: str) -> Checkout | None:
 
 def checkout_around(directory: str) -> Checkout | None:
     """The innermost working tree that holds `directory`."""
-    folder = os.path.realpath(directory)
+    folder = os.path.realpath(paths.absolute(directory))
     while not (found := checkout_at(folder)) and folder != "/":
         folder = os.path.dirname(folder)
     return found

@@ -62,6 +62,14 @@ def _ours(repo: str, path: str) -> tuple[Checkout, Mark]:
     return checkout, mark
 
 
+def would_delete(repo: str, path: str) -> bool:
+    """Whether there is a folder at `path` that `remove` takes away."""
+    try:
+        return os.path.isdir(_ours(repo, path)[0].top)
+    except NotOursError:
+        return False
+
+
 def inspect(repo: str, path: str, own_files: Sequence[str] = ()) -> Contents:
     """What to tell the user before they agree. `own_files` are ignored files of orbit's making."""
     checkout, mark = _ours(repo, path)
@@ -94,27 +102,44 @@ def remove(repo: str, path: str, expendable: Sequence[str] = ()) -> Saved:
     saved, the worktree stays. If it is cut short at any point, another call finishes it.
     """
     checkout, mark = _ours(repo, path)
-    label = re.sub(r"[^A-Za-z0-9_-]+", "-", os.path.basename(checkout.top))
-    name = f"{label}/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
-    shelter = os.path.join(make_folder(paths.state("saved")), name)
-    changes, moved = None, []
+    name, shelter = _place_to_save(checkout)
+    saved = Saved(None, [], shelter, [])
     try:
         if mark.saved and os.path.isdir(mark.scrap):
             _finish_deleting(checkout, mark)
             return Saved(*mark.saved)
         if os.path.isdir(checkout.top):
-            moved += saving.move_repositories(checkout, shelter)
-        changes = saving.save_changes(checkout, name)
+            saved.moved.extend(saving.move_repositories(checkout, shelter))
+        saved = _save_history(checkout, name, saved)
         if os.path.isdir(checkout.top):
-            ignored = _ignored(checkout, mark, expendable)
-            moved += _move_files(checkout.top, [*_changed_copies(mark), *ignored], shelter)
-        moved += saving.move_submodule_histories(checkout, shelter)
-        saved = Saved(changes, saving.save_commits(checkout, name), shelter, moved)
+            loose = [*_changed_copies(mark), *_ignored(checkout, mark, expendable)]
+            saved.moved.extend(_move_files(checkout.top, loose, shelter))
         _delete(checkout, mark._replace(saved=saved))
     except (OSError, OrbitError) as error:
-        done = Saved(changes, [], shelter, moved).explain()
+        done = saved.explain()
         raise OrbitError(". ".join([f"could not remove {path}: {error}", *done])) from None
     return saved
+
+
+def save_remains(checkout: Checkout) -> Saved:
+    """Save what only the git dir holds of a worktree, anyone's, whose folder is gone."""
+    name, shelter = _place_to_save(checkout)
+    return _save_history(checkout, name, Saved(None, [], shelter, []))
+
+
+def _place_to_save(checkout: Checkout) -> tuple[str, str]:
+    """A name for its refs, and a folder for its files."""
+    label = re.sub(r"[^A-Za-z0-9_-]+", "-", os.path.basename(checkout.top))
+    name = f"{label}/{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    return name, os.path.join(make_folder(paths.state("saved")), name)
+
+
+def _save_history(checkout: Checkout, name: str, saved: Saved) -> Saved:
+    # Commits first: as the parent of the saved changes, a stray one would go unmentioned.
+    commits = saving.save_commits(checkout, name)
+    changes = saving.save_changes(checkout, name)
+    histories = saving.move_submodule_histories(checkout, saved.shelter)
+    return Saved(changes, commits, saved.shelter, [*saved.moved, *histories])
 
 
 def discard_unused(repo: str, path: str) -> None:

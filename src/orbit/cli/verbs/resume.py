@@ -57,4 +57,5 @@ def _rebuild(session: Session, config: Config) -> None:
     plan = rebuild.plan_rebuild(session, take_snapshot(config).sessions)
     if plan is None:
         raise OrbitError(f"no one repository has its branch {session.branch!r} free; use --dir")
-    rebuild.rebuild(plan, session)
+    for line in rebuild.rebuild(plan, session):
+        warn(line)
