@@ -3,14 +3,17 @@
 import contextlib
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from orbit.actions.kill import close_pane
 from orbit.errors import OrbitError
+from orbit.git import removal
+from orbit.model import State
 from orbit.records import waves
 from orbit.records.waves import Member, Receipt
 from orbit.sessions.evidence.waves import sessions_of
 from orbit.tmux import server
+from orbit.tmux.panes import Pane
 from orbit.tmux.server import TmuxError
 from orbit.wave.broker import truth
 from orbit.wave.kit import files
@@ -66,10 +69,36 @@ def dismiss(context: Context, receipt: Receipt, member: Member) -> None:
     stage.publish(context, _without(receipt.session_name, member))
 
 
+def _refuse_if_in_use(
+    context: Context, receipt: Receipt, members: Sequence[Member], closing: Iterable[Pane]
+) -> None:
+    """No worktree goes from under a session that outlasts the panes that are `closing`."""
+    panes = {pane.id for pane in closing}
+    paths = (member.worktree_path for member in members)
+    tops = [
+        os.path.realpath(path) for path in paths if removal.would_delete(receipt.repo_path, path)
+    ]
+    with truth.open_monitor(context.orbit) as monitor:
+        rows = monitor.snapshot().sessions
+    users = [
+        f"{row.agent} session {row.id} is running in {top}"
+        for row in rows
+        if row.status.running and row.status.state is not State.SHELL
+        if row.cwd and row.status.pane not in panes
+        for top in tops
+        if f"{os.path.realpath(row.cwd)}/".startswith(f"{top}/")
+    ]
+    if users:
+        raise OrbitError(f"{'; '.join(users)}. Nothing was changed: `orbit kill ID` ends a session")
+
+
 def remove(
     context: Context, receipt: Receipt, member: Member, keep_worktree: bool, agreed: Survey | None
 ) -> list[str]:
     """Returns what to tell the user. If the worktree cannot be removed, the wave still has it."""
+    if not keep_worktree:
+        own = running.look(receipt).agents.get(member.agent_id)
+        _refuse_if_in_use(context, receipt, [member], [own] if own else [])
     end_agent(receipt, member)
     if keep_worktree:
         workspaces.release(receipt, member)
@@ -84,6 +113,7 @@ def purge(
     context: Context, receipt: Receipt, agreed: Sequence[Survey], tell: Callable[[str], None]
 ) -> bool:
     """Says whether all is gone. What is not stays in the wave."""
+    _refuse_if_in_use(context, receipt, receipt.worktrees, running.look(receipt).panes)
     stop(context, receipt)
     seen = {survey.member.agent_id: survey for survey in agreed}
     complete = True

@@ -1,18 +1,21 @@
 """What every change to a wave starts from."""
 
-import fcntl
 import hashlib
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from threading import Timer
 from typing import NamedTuple
 
-from orbit import paths
+from orbit import files, paths
 from orbit.config.settings import Config
-from orbit.files import create_private
 from orbit.git.layout import Checkout
 from orbit.wave.config.load import Loaded
 from orbit.wave.config.settings import WaveConfig
+
+# A wait for the lock is explained once it has lasted this long.
+PATIENCE_SECONDS = 0.5
+WAITING = "waiting for another `orbit wave` command in this repository"
 
 
 class Context(NamedTuple):
@@ -32,14 +35,11 @@ class Context(NamedTuple):
 def locked(subject: str, warn: Callable[[str], None] | None = None) -> Iterator[None]:
     """Wait for other orbits that are changing `subject`, most often a repository's git dir."""
     name = hashlib.sha256(os.fsencode(subject)).hexdigest()[:16]
-    lock = create_private(paths.state("locks", name))
+    notice = Timer(PATIENCE_SECONDS, warn or (lambda _: None), [WAITING])
+    notice.start()
     try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            if warn:
-                warn("waiting for another `orbit wave` command in this repository")
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
+        with files.locked(paths.state("locks", name)):
+            notice.cancel()
+            yield
     finally:
-        os.close(lock)
+        notice.cancel()
