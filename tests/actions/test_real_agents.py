@@ -69,7 +69,7 @@ def test_folder_trust_needs_attention_and_the_first_prompt_waits_for_it(lab, nam
     assert (row["state"], row["reason"]) == ("needs attention", "dialog")
     assert "trust" in row["waiting_for"].lower()
 
-    terminal = pane_terminal(lab, row["pane"])
+    printed, terminal = row["id"], pane_terminal(lab, row["pane"])
 
     def trusted():
         screen = terminal.screen()
@@ -81,6 +81,8 @@ def test_folder_trust_needs_attention_and_the_first_prompt_waits_for_it(lab, nam
     (row,) = eventually(lambda: [row for row in lab.rows() if row.get("unread")], explain=lab.rows)
     assert (row["last_prompt"], row["where"]) == ("SAY: let in", "orbit")
     assert panes.list_panes()[0].tags["session"] == row["id"]
+    # Codex had chosen no id when this one was printed.
+    assert json.loads(lab.orbit("wait", printed, "--json").stdout)["id"] == row["id"]
 
 
 def test_claudes_hook_joins_the_users_settings_and_stands_in_for_the_status_file(lab):

@@ -6,7 +6,7 @@ from orbit import processes, termination
 from orbit.actions.ready import current, wait_until
 from orbit.actions.resume import is_at_prompt
 from orbit.actions.start import command_of
-from orbit.actions.takeover import end_elsewhere
+from orbit.actions.takeover import end_elsewhere, refuse_if_shared
 from orbit.agents.contract.launch import launcher
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
@@ -18,6 +18,8 @@ from orbit.tmux import layout, panes, server
 # How long the pane's processes get to leave after the hang-up. Copilot takes about 3 s.
 HANG_UP_PATIENCE = 5.0
 TURN_PATIENCE = 15.0
+# What a shell runs for its rc files or its prompt looks like a job, but not for long.
+PROMPT_PATIENCE = 0.5
 
 
 def is_busy(session: Session) -> bool:
@@ -29,16 +31,24 @@ def is_busy(session: Session) -> bool:
 
 def runs_users_job(session: Session) -> bool:
     """Whether the user has something running in the shell that its agent left behind."""
-    pane = panes.find_pane(session.status.pane) if session.status.pane else None
-    return bool(session.status.state is State.SHELL and pane and not is_at_prompt(pane))
+    status = session.status
+    pane = panes.find_pane(status.pane) if status.pane else None
+    if pane is None or not pane.tags["phase"].startswith("exit"):
+        return False
+    # An agent that was started again by hand is one of that shell's jobs.
+    agent = None if status.background else status.pid
+    return not wait_until(lambda: is_at_prompt(pane, but_for=agent), PROMPT_PATIENCE, 0.1)
 
 
-def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:
-    """Returns once it is seen to have stopped. `elsewhere` lets it end another terminal's agent."""
+def kill(session: Session, config: Config, *, force: bool = False) -> None:
+    """Returns once it is seen to have stopped.
+
+    `force` lets it end another terminal's agent, or the user's job in the pane's shell.
+    """
     if session.host:
         from orbit.actions import remote
 
-        remote.kill(session, config, elsewhere=elsewhere)
+        remote.kill(session, config, elsewhere=force)
         return
     session = current(session, config)
     status = session.status
@@ -49,12 +59,17 @@ def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:
         return
     if not status.running:
         raise OrbitError("the session is not running, so there is nothing to stop")
+    if not force and runs_users_job(session):
+        raise OrbitError("a command of yours is running in its shell; add --force to end that too")
     if status.background:
         _stop_in_background(session, config)
-    if status.pane:
-        close_pane(status.pane, spare=status.pid if status.background else None)
+    if status.pane and status.background:
+        close_pane(status.pane, spare=status.pid)
+    elif status.pane:
+        close_pane(status.pane, agent=status.pid)
     elif status.pid and not status.background:
-        if not elsewhere:
+        refuse_if_shared(session, config, "stop this one there")
+        if not force:
             place = f"{processes.terminal(status.pid) or 'no terminal'}, pid {status.pid}"
             raise OrbitError(f"the session runs outside orbit ({place}); add --force to end it")
         doomed = processes.descendants(status.pid)
@@ -63,13 +78,18 @@ def kill(session: Session, config: Config, *, elsewhere: bool = False) -> None:
     server.announce_change()
 
 
-def close_pane(pane_id: str, spare: int | None = None) -> None:
-    """Close a pane, and end what its agent started, except for `spare` and what is below it."""
+def close_pane(pane_id: str, spare: int | None = None, agent: int | None = None) -> None:
+    """Close a pane, and end what its agent started, except for `spare` and what is below it.
+
+    `agent` is its pid, which tells one that was started by hand from the user's other jobs.
+    """
     pane = panes.find_pane(pane_id)
     if pane is None:
         return
-    # What the user has put in the background of a shell is theirs.
-    doomed = [] if pane.tags["phase"].startswith("exit") else processes.descendants(pane.pid)
+    doomed = processes.descendants(pane.pid)
+    if pane.tags["phase"].startswith("exit"):
+        # What the user has put in the background of a shell is theirs.
+        doomed = [each for each in doomed if agent in set(processes.lineage(each.pid))]
     doomed = [each for each in doomed if not spare or spare not in processes.lineage(each.pid)]
     # First, as an agent can kill its own session and this process with it.
     launches.mark_ended(pane.tags["launch"])

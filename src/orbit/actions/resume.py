@@ -4,14 +4,15 @@ import os
 
 from orbit import paths, processes
 from orbit.actions.ready import current
-from orbit.actions.start import start
+from orbit.actions.start import existing_directory, start
 from orbit.agents.contract.launch import launcher
 from orbit.agents.contract.store import is_gone
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
-from orbit.records import dispatches, kept, launches
-from orbit.tmux import panes
+from orbit.records import aliases, dispatches, kept, launches
+from orbit.sessions.occupancy import has_resumed, note_resumed, temporary_id
+from orbit.tmux import panes, server
 
 
 class LiveElsewhere(OrbitError):
@@ -55,6 +56,8 @@ def resume(
     with dispatches.starting():
         session = current(session, config)
         status = session.status
+        if cwd is not None:
+            _refuse_to_move_if_live(session, existing_directory(cwd))
         if status.pane and status.state is not State.SHELL:
             return status.pane
         if status.background:
@@ -65,7 +68,7 @@ def resume(
             raise LiveElsewhere(session, status.pid)
         if cwd is None and not os.path.isdir(session.cwd):
             raise DirectoryGone(session)
-        return _start_again(session, cwd or session.cwd, config, size)
+        return _start_again(session, cwd, config, size)
 
 
 def require_local(session: Session) -> None:
@@ -74,7 +77,20 @@ def require_local(session: Session) -> None:
         raise OrbitError(f"the session is on {session.host}; {remedy}")
 
 
-def _start_again(session: Session, cwd: str, config: Config, size: tuple[int, int] | None) -> str:
+def _refuse_to_move_if_live(session: Session, cwd: str) -> None:
+    status = session.status
+    if status.state is State.SHELL or not (status.running or status.pid):
+        return
+    if status.background and not status.pane and not os.path.isdir(session.cwd):
+        return  # The pane that joins it has to start somewhere.
+    if os.path.realpath(cwd) != os.path.realpath(session.cwd):
+        remedy = "stop it first, or leave out --dir"
+        raise OrbitError(f"the session is already running in {paths.tilde(session.cwd)}; {remedy}")
+
+
+def _start_again(
+    session: Session, cwd: str | None, config: Config, size: tuple[int, int] | None
+) -> str:
     kept.put_back(session.id)
     if session.path and is_gone(session.agent, session.path):
         raise OrbitError(f"its transcript {paths.tilde(session.path)} is gone; start a new session")
@@ -87,9 +103,11 @@ def _start_again(session: Session, cwd: str, config: Config, size: tuple[int, in
         # The user is running something of their own in that shell, which is theirs to keep.
         panes.set_tags(pane.id, agent="", session="", launch="", phase="")
         pane = None
-    return start(
+    if not cwd and earlier and has_resumed(earlier.id, session.id) and os.path.isdir(earlier.cwd):
+        cwd = earlier.cwd
+    started = start(
         session.agent,
-        cwd,
+        cwd or session.cwd,
         config,
         # With no prompt there is no conversation, and the agent would refuse the id.
         resume=session.id if session.path else None,
@@ -99,13 +117,27 @@ def _start_again(session: Session, cwd: str, config: Config, size: tuple[int, in
         tags=earlier.tags if earlier and pane else None,
         pane=pane.id if pane else None,
         size=size,
-    ).pane
+    )
+    if opened := panes.find_pane(started.pane):
+        if session.path:
+            note_resumed(opened.tags["launch"], session.id)
+            server.announce_change()
+        else:
+            aliases.add(session.id, opened.tags["session"] or temporary_id(opened))
+    return started.pane
 
 
-def is_at_prompt(pane: panes.Pane) -> bool:
-    """Whether all that runs below a pane's shell is the shell's own helpers, with no job."""
+def is_at_prompt(pane: panes.Pane, but_for: int | None = None) -> bool:
+    """Whether all that runs below a pane's shell is the shell's own helpers, with no job.
+
+    The job that `but_for` belongs to does not count, nor what that process has started.
+    """
     try:
-        jobs = (p for p in processes.descendants(pane.pid) if os.getsid(p.pid) == pane.pid)
-        return all(os.getpgid(job.pid) == pane.pid for job in jobs)
+        groups = {pane.pid, os.getpgid(but_for or pane.pid)}
+        return all(
+            os.getpgid(each.pid) in groups or but_for in set(processes.lineage(each.pid))
+            for each in processes.descendants(pane.pid)
+            if os.getsid(each.pid) == pane.pid
+        )
     except OSError:
         return False

@@ -1,12 +1,9 @@
 """Type a prompt into an idle session, and see that its agent has received all of it."""
 
-import contextlib
-import fcntl
-import os
 import re
 import time
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from orbit import paths
 from orbit.actions.inputbox import input_box
@@ -14,7 +11,7 @@ from orbit.actions.ready import wait_until
 from orbit.agents.contract.inputbox import InputBox
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
-from orbit.files import create_private
+from orbit.files import locked
 from orbit.model import Session, State
 from orbit.sessions.index.details import details_of
 from orbit.sessions.monitor import Monitor
@@ -45,7 +42,8 @@ def send(session: Session, text: str, config: Config, timeout: float = 20.0) -> 
     # Only a streaming monitor keeps reading pane titles, where some agents put their state.
     with Monitor(config, live_only=True, streaming=True, without=_NOT_NEEDED) as monitor:
         target = _Target(monitor, session, timeout)
-        with _alone_at(target.pane):
+        # Two senders would both find the box empty, and their prompts would run together.
+        with locked(paths.cache("sending", target.pane)):
             target.await_empty_box()
             target.deliver(text)
 
@@ -167,14 +165,3 @@ def _pane_of(session: Session) -> str:
 def _letters(text: str) -> str:
     """Agents turn tabs into spaces and trim the ends."""
     return "".join(unicodedata.normalize("NFC", text).split())
-
-
-@contextlib.contextmanager
-def _alone_at(pane: str) -> Iterator[None]:
-    """Two senders would both find the box empty, and their prompts would run together."""
-    lock = create_private(paths.cache("sending", pane))
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(lock)

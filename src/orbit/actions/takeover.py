@@ -47,15 +47,16 @@ def take_over(session: Session, config: Config, size: tuple[int, int] | None = N
             )
         if not os.path.isdir(session.cwd):
             raise DirectoryGone(session)
-        rows = take_snapshot(config, live_only=True).sessions
-        if any(
-            r.status.running and r.status.pid == status.pid and r.id != session.id for r in rows
-        ):
-            raise OrbitError(
-                f"pid {status.pid} also runs another session; switch to this one there"
-            )
+        refuse_if_shared(session, config, "switch to this one there")
         end_elsewhere(status.pid)
     return resume(session, config, size=size, share=True)
+
+
+def refuse_if_shared(session: Session, config: Config, remedy: str) -> None:
+    """Ending a process ends every session that it runs."""
+    pid, rows = session.status.pid, take_snapshot(config, live_only=True).sessions
+    if any(row.status.running and row.status.pid == pid and row.id != session.id for row in rows):
+        raise OrbitError(f"pid {pid} also runs another session; {remedy}")
 
 
 def end_elsewhere(pid: int) -> None:

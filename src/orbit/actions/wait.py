@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from orbit.config.settings import Config
 from orbit.model import DORMANT, Session, State
+from orbit.records import aliases
 from orbit.sessions.monitor import Monitor
 
 # Between two queued prompts an agent reads as idle for a moment, so a rest has to last.
@@ -52,7 +53,8 @@ def _at(deadline: float, call: Callable[[], None]) -> threading.Timer:
 
 def _latest(session: Session, live: Sequence[Session]) -> Session:
     found = next((row for row in live if row.id == session.id), None)
-    if found is None and session.status.pane and not session.path:
+    if found is None and not session.path:
         # A row that is starting changes its id when its agent chooses one.
-        found = next((row for row in live if row.status.pane == session.status.pane), None)
+        named, pane = aliases.follow(session.id), session.status.pane
+        found = next((r for r in live if r.id == named or (pane and r.status.pane == pane)), None)
     return found or session._replace(status=DORMANT)

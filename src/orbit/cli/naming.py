@@ -27,11 +27,13 @@ def named_session(arguments: Namespace) -> "tuple[Session, Config]":
 
 
 def named_sessions(ids: Sequence[str], config: "Config") -> list[Session]:
+    from orbit.records import aliases
     from orbit.sessions.monitor import take_snapshot
 
     # Scripts give the whole ids of live sessions, and for those no store need be swept.
     rows = take_snapshot(config, live_only=True).sessions
-    if not {row.key for row in rows}.issuperset(ids):
+    live = {row.key for row in rows}
+    if not all(each in live or aliases.follow(each) in live for each in ids):
         rows = take_snapshot(config).sessions
     return [find_session(rows, prefix) for prefix in ids]
 

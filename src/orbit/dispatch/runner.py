@@ -16,7 +16,7 @@ from orbit.dispatch.child import Child, Signalled, TimedOut
 from orbit.dispatch.narration import Narrator
 from orbit.errors import OrbitError
 from orbit.model import Reason
-from orbit.records import dispatches
+from orbit.records import aliases, dispatches
 from orbit.records.dispatches import Run, RunStatus
 from orbit.termination import end_descendants
 from orbit.text import one_line
@@ -122,6 +122,7 @@ class Runner:
     def opened(self, session_id: str, transcript: str) -> None:
         if self._run.accepted:
             return
+        aliases.add(self._run.id, session_id)
         self._update(self._run._replace(session=session_id, transcript=transcript, accepted=True))
         self._narrator.keep_in(dispatches.log_path(session_id))
         for earlier in dispatches.runs_of(session_id):

@@ -2,14 +2,16 @@
 
 import contextlib
 import os
+import zlib
 
 from orbit import paths, processes
 from orbit.agents import AGENTS
 from orbit.agents.contract.launch import Sighting, launcher
 from orbit.agents.contract.live import Signal
 from orbit.errors import OrbitError
+from orbit.files import write_atomic
 from orbit.model import Session, State, Status
-from orbit.records import launches
+from orbit.records import aliases, launches
 from orbit.sessions.evidence import Look
 from orbit.sessions.pane_state import Opening, Phase, from_sighting, is_premature, while_starting
 from orbit.text import one_line
@@ -168,11 +170,18 @@ class Join:
             self._commands.append(panes.caption_command(pane.id, caption))
         is_new = row.id != pane.tags["session"] and not row.id.startswith(UNNAMED)
         if is_new and pane.tags["agent"]:
+            aliases.add(temporary_id(pane), row.id)
             self._commands += panes.tag_commands(pane.id, agent=row.agent, session=row.id)
             if launch := launches.load(pane.tags["launch"]):
                 args = launch.args if launch.agent == row.agent else []
                 with contextlib.suppress(OrbitError):
                     launches.save(launch._replace(agent=row.agent, session=row.id, args=args))
+
+
+def temporary_id(pane: Pane) -> str:
+    """What stands for the next session that the pane's agent names. Lists show only its start."""
+    launch, last = pane.tags["launch"], pane.tags["session"]
+    return f"{UNNAMED}{zlib.crc32(os.fsencode(launch + last)):08x}{launch[-6:]}"
 
 
 def _current(look: Look, inside: list[Signal]) -> Session | None:
@@ -188,7 +197,7 @@ def _named(look: Look, pane: Pane, sighting: Sighting | None) -> Session:
         start = sighting.session_id
         whole = launcher(pane.tags["agent"]).STATE_IN_TITLE is False
         session_id = start if whole else next((i for i in look.rows if i.startswith(start)), "")
-    session_id = session_id or f"{UNNAMED}{pane.tags['launch']}"
+    session_id = session_id or temporary_id(pane)
     started = launches.started_at(pane.tags["launch"])
     blank = Session(pane.tags["agent"], session_id, cwd=pane.tags["cwd"], modified=started)
     return look.row(session_id) or blank
@@ -212,6 +221,24 @@ def _moved(row: Session, phase: Phase) -> bool:
 
 
 def _directory(row: Session, pane: Pane) -> str:
-    """A transcript keeps naming a directory that is gone after it is resumed in another."""
+    """A transcript keeps naming its first directory after it is resumed in another."""
     here = pane.tags["cwd"]
-    return here if here and here != row.cwd and not os.path.isdir(row.cwd) else row.cwd
+    if not here or here == row.cwd:
+        return row.cwd
+    # A new session may have gone where its own arguments sent it. Then the transcript is right.
+    has_moved = has_resumed(pane.tags["launch"], row.id) or not os.path.isdir(row.cwd)
+    return here if has_moved else row.cwd
+
+
+def note_resumed(launch_id: str, session_id: str) -> None:
+    with contextlib.suppress(OSError):
+        write_atomic(_resumed_mark(launch_id, session_id), b"")
+
+
+def has_resumed(launch_id: str, session_id: str) -> bool:
+    """Whether the launch was made to resume that session, which then works in its directory."""
+    return os.path.exists(_resumed_mark(launch_id, session_id))
+
+
+def _resumed_mark(launch_id: str, session_id: str) -> str:
+    return os.path.join(launches.folder(launch_id), f"resumed-{os.path.basename(session_id)}")

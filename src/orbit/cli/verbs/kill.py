@@ -8,7 +8,11 @@ from orbit.cli.output import print_json
 
 def configure(parser: ArgumentParser) -> None:
     naming.add_id(parser)
-    parser.add_argument("--force", action="store_true", help="also if it runs in another terminal")
+    parser.add_argument(
+        "--force",
+        action="store_true",
+        help="also if it runs in another terminal, or its shell runs a job of yours",
+    )
     parser.add_argument("--json", action="store_true", help="print its row once it has stopped")
 
 
@@ -18,7 +22,7 @@ def run(arguments: Namespace) -> int:
     from orbit.sessions.wire import to_json
 
     session, config = naming.named_session(arguments)
-    kill(session, config, elsewhere=arguments.force)
+    kill(session, config, force=arguments.force)
     if arguments.json:
         print_json(to_json(current(session, config)))
     return 0

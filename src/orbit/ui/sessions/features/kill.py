@@ -11,14 +11,14 @@ if TYPE_CHECKING:
 
 
 def install(dashboard: "Dashboard") -> None:
-    def stop(session: Session, elsewhere: bool) -> None:
+    def stop(session: Session, force: bool) -> None:
         from orbit.actions.kill import kill
 
         title = title_of(session)
         verb = "Dismissed" if session.status.dispatch and not session.status.running else "Stopped"
         dashboard.say(f"Stopping “{title}”…", sticky=True)
         dashboard.background(
-            lambda: kill(session, dashboard.config, elsewhere=elsewhere),
+            lambda: kill(session, dashboard.config, force=force),
             lambda _: dashboard.say(f"{verb} “{title}”. Its transcript is kept."),
         )
 
@@ -34,19 +34,22 @@ def install(dashboard: "Dashboard") -> None:
         if is_busy(session):
             facts.append("is working" if status.state is State.WORKING else "is waiting for you")
         if has_job:
-            facts.append("has exited, but something is running in its shell")
+            lead = "has exited, but" if status.state is State.SHELL else "is not alone:"
+            facts.append(f"{lead} something is running in its shell")
+        if unseen := bool(session.host) and status.state is State.SHELL:
+            facts.append("has exited, but something may be running in its shell")
         if not facts:
-            stop(session, elsewhere)
+            stop(session, force=False)
             return
         text = f"“{title_of(session)}” {' and '.join(facts)}. Its transcript is kept."
-        stop_it = Option("y", "stop it", lambda: stop(session, elsewhere))
+        stop_it = Option("y", "stop it", lambda: stop(session, elsewhere or has_job or unseen))
         choose(dashboard, "Stop it?", text, [stop_it])
 
     def pressed() -> None:
         from orbit.actions.kill import runs_users_job
 
         session = dashboard.selected
-        if session and session.status.state is State.SHELL and not session.host:
+        if session and session.status.pane and not session.host:
             dashboard.background(partial(runs_users_job, session), partial(ask_or_stop, session))
         elif session:
             ask_or_stop(session)
