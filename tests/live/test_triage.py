@@ -2,9 +2,11 @@
 
 import shutil
 
+import psutil
+
 from lab import records, standin
 from lab.agents import MANNERS, RunningAgent
-from lab.panes import row_when
+from lab.panes import pane_terminal, row_when
 from lab.waiting import eventually
 from orbit.tmux import panes
 
@@ -68,13 +70,17 @@ def test_a_session_is_composed_in_a_fresh_worktree_stopped_and_resumed(lab):
     dashboard.wait_for("LIVE · WORK/API-SLOW-600", "❯ SLOW: 600", "typed ahead", "tab back")
     (row,) = lab.rows()
     assert row_when(lab, row["id"], state="working", branch="orbit/slow-600")
+    assert "SLOW" not in " ".join(psutil.Process(row["pid"]).cmdline())
+    assert list((lab.home / ".local/state/orbit/drafts").iterdir()) == []
 
     dashboard.press("C-g", "x")
     dashboard.wait_for("STOP IT?", "is working")
     dashboard.press("n")
     dashboard.wait_until_gone("STOP IT?")
     assert lab.row(row["id"])["state"] == "working"
-    dashboard.press("x", "y")
+    dashboard.press("x")
+    dashboard.wait_for("STOP IT?")
+    dashboard.press("y")
     dashboard.wait_for("Stopped", "not running")
 
     shutil.rmtree(row["cwd"])
@@ -87,6 +93,19 @@ def test_a_session_is_composed_in_a_fresh_worktree_stopped_and_resumed(lab):
     dashboard.press("Tab", "n")
     dashboard.wait_for("2 of 2 sessions", "New session", "tab back")
     assert {each["cwd"] for each in lab.rows()} == {row["cwd"]}
+
+
+def test_a_composed_prompt_waits_for_folder_trust_and_outlives_the_dashboard(lab):
+    dashboard = lab.dashboard(size=SIZE, cwd=lab.project(trusted=False))
+    dashboard.type("N@codex SAY: let in\r")
+    dashboard.wait_for("rust th", "tab back")
+    dashboard.close()
+    terminal = pane_terminal(lab, panes.list_panes()[0].id)
+
+    eventually(lambda: "rust th" not in terminal.screen() or terminal.press("Enter"), interval=0.7)
+
+    terminal.wait_for("• let in")
+    assert [row["last_prompt"] for row in lab.rows()] == ["SAY: let in"]
 
 
 def test_a_session_in_another_terminal_is_named_and_then_taken_over(lab):
@@ -166,3 +185,16 @@ def test_with_nothing_blocked_the_jump_goes_to_what_has_not_been_read(sandbox):
     dashboard.wait_for(older.stem, "tab back")
     row_when(sandbox, older.stem, unread=None)
     assert sandbox.row(newer.stem)["unread"]
+
+
+def test_the_jump_reaches_a_blocked_session_that_is_hidden(sandbox):
+    sandbox.write_config(standin.config("--status", "waiting"))
+    session = records.session(sandbox.home, "Hidden", sandbox.home).stem
+    sandbox.orbit("resume", session, "--detach")
+    sandbox.orbit("hide", session)
+    dashboard = sandbox.dashboard(size=SIZE)
+    dashboard.wait_for("needs attention")
+
+    dashboard.press("b")
+
+    dashboard.wait_for(session, "tab back")

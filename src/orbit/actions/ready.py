@@ -7,6 +7,7 @@ from orbit.agents import AGENTS
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import DORMANT, Session, State
+from orbit.records import aliases
 from orbit.sessions.monitor import Monitor
 from orbit.sessions.occupancy import PATIENCE, UNNAMED
 from orbit.sessions.pane_state import Phase
@@ -22,11 +23,20 @@ PROMPT_PATIENCE = 10.0
 _NOT_NEEDED = ("unread", "collisions")
 
 
+class Exited(OrbitError):
+    """The agent ended, or its pane closed, before it was ready."""
+
+    def __init__(self, message: str, code: int | None = None) -> None:
+        super().__init__(message)
+        # A shell's codes for a command that it cannot execute, and cannot find.
+        self.never_ran = code in (126, 127)
+
+
 def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | None:
     """The pane's row, once its agent takes prompts or stops at a dialog (`status.reason`).
 
     A program that is no known agent has no row: for it, this returns None after `spawn_delay`.
-    Raises OrbitError if the agent exits first.
+    Raises Exited if the agent exits first.
     """
     began = time.monotonic()
     with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
@@ -58,10 +68,10 @@ def wait_prompt_taken(row: Session, config: Config) -> Session:
 def _is_ready_with_no_row(pane: str, config: Config) -> bool:
     found = panes.find_pane(pane)
     if found is None:
-        raise OrbitError("the agent's pane closed before it was ready; start it again")
+        raise Exited("the agent's pane closed before it was ready; start it again")
     phase, agent = Phase.parse(found.tags["phase"]), found.tags["agent"]
     if phase.name == "exit":
-        raise OrbitError(why_it_exited(pane, agent, int(phase.number)))
+        raise Exited(why_it_exited(pane, agent, int(phase.number)), int(phase.number))
     has_had_time = phase.name != "shell" and time.time() > phase.number + config.spawn_delay
     return agent not in AGENTS and has_had_time
 
@@ -92,7 +102,8 @@ def current(session: Session, config: Config) -> Session:
         if warnings:
             # If tmux is what is wrong, its sessions would seem to run elsewhere or not at all.
             panes.list_panes(PATIENCE)
-        live = next((row for row in rows if row.id == session.id), None)
+        ids = (session.id, aliases.follow(session.id))
+        live = next((row for row in rows if row.id in ids), None)
         # A new row changes its id when its agent chooses one.
         renamed = (
             row for row in rows if row.status.pane and row.status.pane == session.status.pane

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from orbit.actions.kill import close_pane
+from orbit.actions.ready import Exited, wait_ready
 from orbit.actions.resume import resume
 from orbit.agents import AGENTS
 from orbit.agents.contract.launch import launcher
@@ -12,6 +14,7 @@ from orbit.errors import OrbitError
 from orbit.model import Session
 from orbit.records import launches
 from orbit.records.launches import Launch
+from orbit.sessions.occupancy import has_resumed, note_resumed
 from orbit.tmux import server
 
 
@@ -21,9 +24,8 @@ class Interrupted(NamedTuple):
 
 
 class Restored(NamedTuple):
+    # Its row once it is ready, or the old one if there is a problem.
     session: Session
-    # One of these is set.
-    pane: str | None = None
     problem: str | None = None
 
 
@@ -63,23 +65,44 @@ def interrupted(orphans: Iterable[Launch], rows: Iterable[Session]) -> list[Inte
 def restore(
     lost: Iterable[Interrupted], config: Config, size: tuple[int, int] | None = None
 ) -> list[Restored]:
-    """Start each one, with no prompt. One that fails holds up no other, and stays on offer."""
+    """Start each one, with no prompt, and wait until all are ready.
+
+    One that fails holds up no other, and stays on offer.
+    """
     server.require()
-    results = []
-    for session, launch in lost:
+    results, starting = [], []
+    for each in lost:
+        session, launch = each
         try:
             # `resume` finds its arguments by the session's id.
             launches.save(launch)
             moved = (
                 launch.cwd if not os.path.isdir(session.cwd) and os.path.isdir(launch.cwd) else None
             )
-            results.append(Restored(session, resume(session, config, cwd=moved, size=size)))
+            was_resumed = has_resumed(launch.id, session.id)
+            starting.append((each, was_resumed, resume(session, config, cwd=moved, size=size)))
         except OrbitError as error:
-            results.append(Restored(session, problem=str(error)))
+            results.append(Restored(session, str(error)))
+    results += [_see_through(*each, config) for each in starting]
     # A session that never had a prompt has nothing to come back to.
     failed = {each.session.id for each in results if each.problem}
     forget(o for o in orphaned_launches() if o.session not in failed and "wave" not in o.tags)
     return results
+
+
+def _see_through(lost: Interrupted, was_resumed: bool, pane: str, config: Config) -> Restored:
+    try:
+        try:
+            return Restored(wait_ready(pane, config) or lost.session)
+        except Exited:
+            # Starting it replaced the old record. The bare shell would pass for the session.
+            launches.save(lost.launch)
+            if was_resumed:
+                note_resumed(lost.launch.id, lost.session.id)
+            close_pane(pane)
+            raise
+    except OrbitError as error:
+        return Restored(lost.session, str(error))
 
 
 def forget(orphans: Iterable[Launch]) -> None:

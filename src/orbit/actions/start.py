@@ -83,7 +83,7 @@ def command_of(agent: str, config: Config) -> tuple[str, ...]:
 
 def existing_directory(path: str) -> str:
     """`path` made absolute, with `~` expanded."""
-    full = os.path.abspath(os.path.expanduser(path))
+    full = paths.absolute(os.path.expanduser(path))
     if not os.path.isdir(full):
         problem = "is not a directory" if os.path.exists(full) else "does not exist"
         raise OrbitError(f"{paths.tilde(full)} {problem}; choose another directory")

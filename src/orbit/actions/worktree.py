@@ -7,9 +7,12 @@ from contextlib import contextmanager, suppress
 from itertools import count
 
 from orbit import paths
+from orbit.actions.kill import close_pane
+from orbit.actions.ready import Exited
 from orbit.errors import OrbitError
 from orbit.git import branches, removal, worktrees
 from orbit.git.layout import checkout_around
+from orbit.git.run import attempt
 
 NAME_WORDS = 4
 
@@ -45,4 +48,27 @@ def fresh_worktree(directory: str, task: str) -> Iterator[str]:
         with suppress(OrbitError):
             removal.discard_unused(main, checkout.top)
             branches.delete_if_unused(here.top, f"orbit/{name}")
+        raise
+
+
+@contextmanager
+def starting_in_worktree(inside: str, pane: str) -> Iterator[None]:
+    """Wrap the wait for an agent that `pane` is starting in a fresh worktree.
+
+    If the agent never ran, the pane, the worktree and its branch go. Other errors name it.
+    """
+    checkout = checkout_around(inside)
+    top = checkout.top if checkout else inside
+    branch, base = branches.current(top), branches.commit_of(top, "HEAD")
+    try:
+        yield
+    except OrbitError as error:
+        # A wrapper script can end with the same code after doing some work.
+        is_untouched = branches.commit_of(top, "HEAD") == base and not worktrees.uncommitted(top)
+        if not (isinstance(error, Exited) and error.never_ran and branch and is_untouched):
+            raise OrbitError(f"{error}; its worktree stays at {paths.tilde(top)}") from None
+        main = worktrees.main_checkout(top).top
+        close_pane(pane)
+        removal.discard_unused(main, top)
+        attempt(main, "branch", "--delete", "--force", "--", branch)
         raise

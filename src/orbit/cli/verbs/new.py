@@ -22,6 +22,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from contextlib import AbstractContextManager, nullcontext
 
+    from orbit.actions.ready import wait_ready
     from orbit.actions.start import existing_directory, start
     from orbit.cli.output import warn_all
     from orbit.config.load import load_config
@@ -32,9 +33,12 @@ def run(arguments: Namespace) -> int:
     directory, prompt = existing_directory(arguments.dir), arguments.prompt
     place: AbstractContextManager[str] = nullcontext(directory)
     if arguments.worktree:
-        from orbit.actions.worktree import fresh_worktree
+        from orbit.actions.worktree import fresh_worktree, starting_in_worktree
 
         place = fresh_worktree(directory, prompt or "")
     with place as cwd:
         pane, _ = start(arguments.agent, cwd, config, prompt=prompt, args=arguments.args, size=size)
+    if arguments.worktree:
+        with starting_in_worktree(cwd, pane):
+            wait_ready(pane, config)
     return opening.show_when_ready(pane, config, arguments, is_new=True)

@@ -15,11 +15,9 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from orbit.actions import restore
-    from orbit.actions.ready import wait_ready
     from orbit.cli.output import warn, warn_all
     from orbit.cli.rows import rows_as_json, table_lines
     from orbit.config.load import load_config
-    from orbit.errors import OrbitError
     from orbit.sessions.monitor import take_snapshot
 
     config, warnings = load_config()
@@ -31,14 +29,12 @@ def run(arguments: Namespace) -> int:
         restore.forget(orphans)
     elif lost and not arguments.dry_run:
         shown = []
-        for session, pane, problem in restore.restore(lost, config):
-            try:
-                shown += filter(None, [wait_ready(pane, config)] if pane else [])
-            except OrbitError as error:
-                problem = str(error)
+        for session, problem in restore.restore(lost, config):
             if problem:
                 has_failed = True
                 warn(f"{session.id}: {problem}")
+            else:
+                shown.append(session)
     waves = {launch.tags["wave"] for launch in orphans if "wave" in launch.tags}
     for wave in sorted(() if arguments.forget else waves):
         warn(f"the wave {wave} was live too; run `orbit wave start` in its repository")

@@ -43,9 +43,10 @@ def install(dashboard: "Dashboard") -> None:
 
     def jump() -> None:
         nonlocal jumped_to
-        rows = [row for row in dashboard.snapshot.sessions if not row.hidden]
+        rows = dashboard.snapshot.sessions
         queue = [row for row in rows if row.status.state is State.NEEDS_ATTENTION]
-        queue = queue or sorted((r for r in rows if r.status.unread), key=lambda r: r.modified)
+        unread = (row for row in rows if row.status.unread and not row.hidden)
+        queue = queue or sorted(unread, key=lambda row: row.modified)
         if not queue:
             dashboard.say("Nothing is waiting for you.")
             return

@@ -28,7 +28,7 @@ def install(dashboard: "Dashboard") -> None:
 
     def reconsider(snapshot: Snapshot) -> None:
         nonlocal basis
-        live = {row.key for row in snapshot.sessions if row.status.running}
+        live = {row.key for row in snapshot.active if row.status.running}
         if basis != (basis := (live, len(snapshot.sessions))):
             dashboard.background(find, make_offer)
 
@@ -65,10 +65,15 @@ def install(dashboard: "Dashboard") -> None:
         choose(dashboard, "Restore", "\n".join(lines), options)
 
     def report(results: "list[Restored]") -> None:
+        nonlocal basis
+        # Those that failed are on offer again, though the rows may be as they were.
+        basis = None
         failed = [each for each in results if each.problem]
         text = f"Restored {plural(len(results) - len(failed), 'session')}."
         if failed:
-            text += f" {len(failed)} failed; “{title_of(failed[0].session)}”: {failed[0].problem}"
+            some = f"{text} " if len(failed) < len(results) else ""
+            first = f"“{one_line(title_of(failed[0].session), 24)}”: {failed[0].problem}"
+            text = f"{some}{len(failed)} failed; {first}"
         dashboard.say(text, "error" if failed else "info")
 
     dashboard.on_snapshot.append(reconsider)
