@@ -75,9 +75,11 @@ class Watcher:
                 and (state is not BLOCKED or time.time() >= status.since > time.time() - 60)
             )
 
-        self.until(step, holds)
-        if state is BLOCKED:
-            self.false_alarms.pop()
+        try:
+            self.until(step, holds)
+        finally:
+            if state is BLOCKED and self.live and self.live.status.state is BLOCKED:
+                self.false_alarms.pop()
 
     def see(self, text: str) -> None:
         """As soon as the agent's own screen shows it, so that the row's lateness can be told."""

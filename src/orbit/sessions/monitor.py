@@ -53,6 +53,8 @@ class Monitor:
         self._watched: dict[str, Stamp | None] = {}
         self._glanced: dict[str, Stamp | None] = {}
         self._pids: set[int] = set()
+        # For these, a zombie is worth the dearer check: it would leave a false alarm standing.
+        self._blocked: set[int] = set()
         self._provisional = False
         self._alarm: Event | None = None
         self._sweep_wanted = False
@@ -158,7 +160,9 @@ class Monitor:
 
     def _stirred(self) -> bool:
         news = [self._signals.stirred(), *(source.stirred() for source in self._sources)]
-        ended = not all(map(processes.exists, self._pids))
+        ended = not all(map(processes.exists, self._pids)) or not all(
+            map(processes.find, self._blocked)
+        )
         return self._provisional or any(news) or ended or _differs(self._watched)
 
     def _plan_glance(self, snapshot: Snapshot) -> None:
@@ -182,6 +186,8 @@ class Monitor:
         # A path that is new here has no earlier stamp, which makes the next tick look again.
         self._watched = {path: before.get(path, (-1, -1, -1)) for path in look.watch}
         self._pids, self._provisional = look.pids, look.provisional
+        waiting = (row.status for row in look.active() if row.status.reason and not row.host)
+        self._blocked = {status.pid for status in waiting if status.pid and status.pid in look.pids}
         warnings = (*self.catalogue.problems(), *look.warnings)
         return Snapshot(in_order(list(look.rows.values())), warnings, self.catalogue.progress())
 

@@ -133,7 +133,8 @@ def _ask_about_directory(dashboard: "Dashboard", gone: Homeless, then: Then) -> 
 
     def rebuild_and_resume(plan: rebuild.Rebuild) -> None:
         def launch() -> str:
-            rebuild.rebuild(plan, session)
+            if notes := rebuild.rebuild(plan, session):
+                dashboard.soon(lambda text: dashboard.say(text, sticky=True), ". ".join(notes))
             return resume.resume(session, config, size=size)
 
         open_pane(dashboard, session.agent, launch, then)
