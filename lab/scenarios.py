@@ -92,9 +92,16 @@ class Watcher:
         def is_taken() -> object:
             return self.live and self.live.last_prompt == prompt
 
-        # Copilot drops an Enter while it is still winding up an aborted turn.
+        def taken_at_last() -> bool:
+            # Copilot drops an Enter while it winds up an aborted turn, and text during /clear.
+            if prompt[:4] in self.agent.terminal.screen().rpartition("❯")[2]:
+                self.agent.terminal.press("Enter")
+            elif self.name == "copilot":
+                self.agent.say(prompt)
+            return _soon(is_taken, 5)
+
         if not _soon(is_taken, 5):
-            self.press_until("Enter", is_taken, patience=5)
+            eventually(taken_at_last, explain=self._explain, interval=0)
 
     def press_until(self, key: str, done: Callable[[], object], patience: float = 0.7) -> None:
         """A CLI ignores keys for a moment after it draws a dialog, and some want Esc twice."""

@@ -1,6 +1,6 @@
 """Stop the selected session, asking first if that would lose anything."""
 
-from functools import partial
+import asyncio
 from typing import TYPE_CHECKING
 
 from orbit.model import Session, State
@@ -45,12 +45,13 @@ def install(dashboard: "Dashboard") -> None:
         stop_it = Option("y", "stop it", lambda: stop(session, elsewhere or has_job or unseen))
         choose(dashboard, "Stop it?", text, [stop_it])
 
-    def pressed() -> None:
+    async def pressed() -> None:
+        """Later keys wait for it, so that a `y` typed ahead finds the question."""
         from orbit.actions.kill import runs_users_job
 
         session = dashboard.selected
         if session and session.status.pane and not session.host:
-            dashboard.background(partial(runs_users_job, session), partial(ask_or_stop, session))
+            ask_or_stop(session, await asyncio.to_thread(runs_users_job, session))
         elif session:
             ask_or_stop(session)
 
