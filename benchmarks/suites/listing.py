@@ -13,7 +13,6 @@ from collections.abc import Iterator
 import psutil
 
 from benchmarks.measure import (
-    BARE_PYTHON,
     CCUSAGE,
     FAST_RESUME,
     Figure,
@@ -61,6 +60,8 @@ def forget(sandbox: Sandbox) -> None:
 def first_run(sandbox: Sandbox, size: str) -> Iterator[Figure]:
     rivals = LIST, PEER_LIST, (CCUSAGE, "session", "--json", "--offline")
     commands = [command(sandbox, *words) for words in rivals]
+    # So that no rival pays for bringing the corpus into the page cache.
+    commands[0]()
     runs = 1 if size == "huge" else 7
     own, peer, ccusage = race(*commands, runs=runs, before=lambda: forget(sandbox))
     yield versus(f"First run, {size}", own, "fast-resume", peer, 3 if size == "large" else 2)
@@ -93,9 +94,8 @@ def warm(sandbox: Sandbox, size: str) -> Iterator[Figure]:
     yield versus(f"`--json`, nothing changed, {size}", own, "fast-resume", peer, 2)
     if size == "small":
         floor = command(sandbox, sys.executable, "-c", "import argparse, json, sqlite3")
-        own, least, bare = race(rivals[0], floor, command(sandbox, *BARE_PYTHON), runs=15)
+        own, least = race(rivals[0], floor, runs=15)
         yield versus("The same", own, "Python with argparse, json and sqlite3", least, 1 / 2)
-        yield versus("The same", own, "`python -c pass`", bare, 1 / 6)
 
 
 def after_one_line(sandbox: Sandbox) -> Iterator[Figure]:

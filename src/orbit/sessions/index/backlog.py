@@ -18,7 +18,7 @@ from orbit.sessions.index.sweep import Job
 BYTES_PER_WORKER = 40 << 20
 MAX_WORKERS = 6
 SMALL_BATCH = 4 << 20
-LARGE_BATCH = 40 << 20
+LARGE_BATCH = 28 << 20
 # A file costs this much beyond its bytes.
 FILE_BYTES = 50_000
 # The numbers have to fit in the pipe before anyone reads them.
@@ -116,10 +116,11 @@ class Backlog:
 def _work(database: Database, batches: list[list[Job]], queue: int) -> None:
     from orbit.sessions.index.reading import index_files
 
-    with database.syncing_aside() as sync:
-        while number := os.read(queue, 2):
-            index_files(database, batches[int.from_bytes(number)])
-            sync()
+    # Each checkpoint waits for the disk, and holds up the other workers meanwhile.
+    database.connection.execute("PRAGMA wal_autocheckpoint = 8000")
+    while number := os.read(queue, 2):
+        index_files(database, batches[int.from_bytes(number)])
+    database.connection.execute("PRAGMA wal_autocheckpoint = 1000")
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from _thread import _local
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from orbit import paths
@@ -75,30 +75,6 @@ class Database:
             db.execute("BEGIN IMMEDIATE")
             with db:
                 yield db
-
-    @contextmanager
-    def syncing_aside(self) -> Iterator[Callable[[], None]]:
-        """For many commits in a row. None waits for the disk: the function that this gives has
-        another thread do so."""
-        from threading import Thread
-
-        def checkpoint() -> None:
-            with suppress(sqlite3.Error):
-                self.connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
-
-        thread, db = Thread(), self.connection
-
-        def sync() -> None:
-            nonlocal thread
-            if not thread.is_alive():
-                thread = Thread(target=checkpoint)
-                thread.start()
-
-        db.execute("PRAGMA wal_autocheckpoint = 0")
-        try:
-            yield sync
-        finally:
-            db.execute("PRAGMA wal_autocheckpoint = 1000")
 
     def recover(self, error: sqlite3.Error, again: bool) -> None:
         """Rebuild a damaged index. If that cannot help, or did not, carry on in memory."""
