@@ -124,7 +124,9 @@ class Watcher:
             self.press_until("BTab", lambda was=before: mode() not in (None, was), patience=10)
 
     def dismiss(self, key: str, dialog: str) -> None:
-        self.press_until(key, lambda: dialog not in self.agent.terminal.screen())
+        # Copilot can be slow to close a dialog, and a second key would land in its input.
+        patience = 4 if self.name == "copilot" else 0.7
+        self.press_until(key, lambda: dialog not in self.agent.terminal.screen(), patience)
 
     def ask_to_run(self, command: str) -> None:
         self.say(f"RUN: {command}")

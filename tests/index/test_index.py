@@ -123,6 +123,11 @@ def test_a_monitor_carries_on_when_the_cache_is_deleted_under_it(sandbox):
     assert index_file(sandbox)
 
 
+def test_a_first_run_leaves_no_log_for_later_ones_to_read_through(sandbox, many):
+    assert len(sandbox.rows()) == MANY
+    assert not list(sandbox.home.glob(".cache/orbit/*-wal"))
+
+
 def test_the_index_is_private(sandbox):
     session(sandbox.home, "one")
     with Monitor(Config()) as monitor:

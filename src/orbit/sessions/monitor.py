@@ -70,6 +70,7 @@ class Monitor:
         self._signals.close()
         for source in self._sources:
             source.close()
+        self.catalogue.database.close()
 
     def snapshot(self, sweep: bool = True, wait: bool = True) -> Snapshot:
         """Without `sweep`, dormant sessions are as the index last saw them. Without `wait`, a

@@ -61,6 +61,13 @@ class Database:
         connection: sqlite3.Connection = self._threads.connection
         return connection
 
+    def close(self) -> None:
+        """Close this thread's connection. The last to close folds the log into the file; a log
+        that is left has to be read through by every later command."""
+        if getattr(self._threads, "generation", None) is not None and not self.problem:
+            self._threads.connection.close()
+            self._threads.generation = None
+
     def follow(self) -> None:
         """Move on to the file now at `path`, if ours was deleted or rebuilt by another orbit."""
         if self._inode and not self.problem and self._inode != _inode(self.path):
