@@ -37,9 +37,9 @@ class QuietWatcher(Watcher):
         self.expect("permission prompt", BLOCKED, "permission", command)
         assert self.live.status.is_guess == (self.name == "gemini")
 
-    def press_until(self, key, done) -> None:
+    def press_until(self, key, done, patience=0.7) -> None:
         if self.name != "gemini":
-            return super().press_until(key, done)
+            return super().press_until(key, done, patience)
         # It loses no key, and a second Esc would open its menu for rewinding.
         self.agent.terminal.press(key)
         eventually(done, explain=self.agent.terminal.screen)
