@@ -8,11 +8,14 @@ import subprocess
 import termios
 
 import pytest
+from textual import events
+from textual.widgets import Static
 
 from lab import standin
 from lab.sandbox import ORBIT
 from lab.waiting import eventually
 from orbit.tmux import panes
+from orbit.ui.input.app import TerminalApp
 
 MODES = [(b"[?1049h", b"[?1049l"), (b"[?25l", b"[?25h"), (b"[>4;2m", b"[>4;0m")]
 
@@ -82,3 +85,20 @@ def test_sigusr1_dumps_the_stacks_and_changes_nothing_else(sandbox):
     assert "Stack for <Task" in log.read_text()
     os.write(dashboard.master, b"\xff\xfeq")
     dashboard.assert_ends_tidily(0)
+
+
+def test_work_that_was_queued_when_it_was_told_to_go_is_dropped():
+    class Leaving(TerminalApp):
+        def on_ready(self):
+            self.call_later(self.mount, Static())
+            self.call_next(self.mount, Static())
+            self.post_message(events.Key("x", "x"))
+            self.exit(return_code=130)
+
+        def key_x(self):
+            self.mount(Static())
+
+    app = Leaving()
+    app.run(headless=True)
+
+    assert app.return_code == 130

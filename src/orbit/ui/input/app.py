@@ -14,15 +14,18 @@ from typing import Any, TypeVar
 from rich.text import Text
 from textual import events
 from textual.app import App
+from textual.message import Message
 
 from orbit import paths
 from orbit.files import create_private
 from orbit.ui.input.driver import TerminalDriver, TerminalLost
+from orbit.ui.input.messages import TerminalReply
 
 Result = TypeVar("Result")
 
 # How long an app that was told to go may take about it.
 GRACE = 3.0
+_WORK = (events.Callback, events.InputEvent, events.Paste, TerminalReply)
 
 
 def stacks_path() -> str:
@@ -48,6 +51,16 @@ class TerminalApp(App[Result]):
         is_input = isinstance(event, events.InputEvent | events.Paste) and not event.is_forwarded
         if not (is_input and self.grab and self.grab(event)):
             await super().on_event(event)
+
+    # From the moment of `exit`, Textual refuses to mount, yet still runs whatever was queued.
+
+    async def _dispatch_message(self, message: Message) -> None:
+        if not (self._exit and isinstance(message, _WORK)):
+            await super()._dispatch_message(message)
+
+    async def _flush_next_callbacks(self) -> None:
+        if not self._exit:
+            await super()._flush_next_callbacks()
 
     def on_load(self) -> None:
         if self.is_headless or threading.current_thread() is not threading.main_thread():
