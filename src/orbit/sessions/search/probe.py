@@ -25,7 +25,7 @@ class Probe:
         starts = {f"\\u{form}".encode() for pair in digits for form in (pair, pair.upper())}
         self._escapes = (*starts, *_ESCAPED_LETTERS)
 
-    def may_be_in(self, data: bytes) -> bool:
+    def may_be_in(self, data: bytes | memoryview) -> bool:
         if all(stringzilla.utf8_uncased_search(data, word) >= 0 for word in self._words):
             return True
         escapes = self._escapes if stringzilla.contains(data, b"\\u") else ()

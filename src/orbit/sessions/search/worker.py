@@ -1,70 +1,93 @@
-"""Look through some transcripts' tool traffic. `tools.py` runs this as a program.
+"""Look through transcripts' tool traffic, in a process that `tools.py` starts.
 
-It is given a query and sessions as JSON, and prints lines of JSON: the bytes read since the last
-line, a session's id, its first match if any, and the files that could not be read.
+Each line that it is sent is JSON for a query and some sessions. It answers with a line of JSON:
+the first match in each session that has one, and the files that could not be read.
 """
 
 import json
 import os
-import sys
 from collections.abc import Iterator
 
 from orbit.agents import jsonl
-from orbit.agents.contract.conversation import ToolResult, conversation
 from orbit.files import open_regular
 from orbit.sessions.search.probe import Probe
 from orbit.sessions.search.query import Query, Snippet
-from orbit.sessions.toolcalls import cannot_read, has_tool_traffic, tool_of
 
-BLOCK_BYTES = 256 << 10
-# With nothing found, progress is reported after this much.
-REPORT_BYTES = 16 << 20
+# One block is filled again and again. It is small enough to be searched in the CPU's cache.
+_BLOCK = bytearray(256 << 10)
 
 
-def first_match(agent: str, path: str, query: Query, probe: Probe) -> Snippet | None:
+def serve(requests: int, answers: int) -> None:
+    with open(requests, "rb") as asked, open(answers, "wb") as answered:
+        for text, sessions in map(json.loads, asked):
+            answered.write(json.dumps(_search(Query(text), sessions)).encode() + b"\n")
+            answered.flush()
+
+
+def _search(
+    query: Query, sessions: list[tuple[str, str, list[str], int]]
+) -> tuple[dict[str, Snippet], list[str]]:
+    probe, found, problems = Probe(query), {}, []
+    for session, agent, paths, _ in sessions:
+        for path in paths:
+            try:
+                snippet = _first_match(agent, path, query, probe)
+            except FileNotFoundError:
+                continue
+            except (OSError, ValueError) as error:
+                from orbit.sessions.toolcalls import cannot_read
+
+                problems.append(cannot_read(path, error))
+                continue
+            if snippet:
+                found[session] = snippet
+                break
+    return found, problems
+
+
+def _first_match(agent: str, path: str, query: Query, probe: Probe) -> Snippet | None:
     for block in filter(probe.may_be_in, _blocks(path)):
-        for line in filter(probe.may_be_in, block.split(b"\n")):
-            for event in conversation(agent).tool_events(line):
-                if isinstance(event, ToolResult):
-                    snippet = query.snippet("tool output", event.text)
-                else:
-                    tool = tool_of(event)
-                    texts = [tool.subject, *(value for _, value in tool.arguments)]
-                    snippet = query.snippet("tool call", "\n".join(texts))
-                if snippet:
-                    return snippet
+        for line in filter(probe.may_be_in, bytes(block).split(b"\n")):
+            if snippet := _match_in(agent, line, query):
+                return snippet
     return None
 
 
-def _blocks(path: str) -> Iterator[bytes]:
-    """Runs of whole lines. Most are ruled out, and splitting those would double the time."""
+def _match_in(agent: str, line: bytes, query: Query) -> Snippet | None:
+    # The parsers take as long to import as 200 MB take to rule out, and may never be needed.
+    from orbit.agents.contract.conversation import ToolResult, conversation
+    from orbit.sessions.toolcalls import tool_of
+
+    for event in conversation(agent).tool_events(line):
+        if isinstance(event, ToolResult):
+            snippet = query.snippet("tool output", event.text)
+        else:
+            tool = tool_of(event)
+            texts = [tool.subject, *(value for _, value in tool.arguments)]
+            snippet = query.snippet("tool call", "\n".join(texts))
+        if snippet:
+            return snippet
+    return None
+
+
+def _blocks(path: str) -> Iterator[bytes | memoryview]:
+    """Runs of whole lines, each good until the next is taken.
+
+    Most are ruled out, and to split or copy those would double the time.
+    """
     if jsonl.is_compressed(path):
         yield from map(b"".join, jsonl.read_lines(path))
         return
     with open_regular(path) as file:
-        while block := file.read(BLOCK_BYTES) + file.readline(jsonl.MAX_LINE_BYTES):
-            yield block
-
-
-def main() -> None:
-    os.nice(5)
-    text, sessions = json.load(sys.stdin)
-    query = Query(text)
-    probe, unreported = Probe(query), 0
-    for session, agent, paths, size in sessions:
-        snippet, problems = None, []
-        for path in (path for path in paths if has_tool_traffic(agent, path)):
-            try:
-                snippet = snippet or first_match(agent, path, query, probe)
-            except FileNotFoundError:
-                continue
-            except (OSError, ValueError) as error:
-                problems.append(cannot_read(path, error))
-        unreported += size
-        if snippet or problems or unreported > REPORT_BYTES:
-            print(json.dumps([unreported, session, snippet, problems]), flush=True)
-            unreported = 0
+        view = memoryview(_BLOCK)
+        while size := file.readinto(view):
+            whole = _BLOCK.rfind(b"\n", 0, size) + 1
+            yield view[:whole]
+            if whole < size:
+                yield b"".join((view[whole:size], file.readline(jsonl.MAX_LINE_BYTES)))
 
 
 if __name__ == "__main__":
-    main()
+    # The dashboard's keys come first.
+    os.nice(5)
+    serve(0, 1)
