@@ -60,7 +60,7 @@ def start_with(
 ) -> Delivery:
     """Returns at once. Only a prompt that cannot be typed is given as an argument."""
     is_typed = _can_be_typed(prompt)
-    with drafts.held(prompt) as (path, lock):
+    with drafts.held(drafts.Draft(agent, cwd, prompt)) as (path, lock):
         pane = start(agent, cwd, config, prompt=None if is_typed else prompt, size=size).pane
         courier = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, pane, path, "type" if is_typed else "watch"],
@@ -115,7 +115,7 @@ def main(pane: str, path: str, task: str) -> int:
     config, _ = load_config()
     try:
         if task == "type":
-            _type(drafts.read(path), pane, config)
+            _type(drafts.read(path).text, pane, config)
         else:
             _wait_past_dialogs(pane, config)
     except OrbitError as error:

@@ -29,9 +29,13 @@ def read(path: str, version: int) -> Document:
     return document
 
 
+def encoded(version: int, document: Document) -> bytes:
+    return json.dumps({"version": version, **document}, indent=1).encode()
+
+
 def write(path: str, version: int, document: Document) -> None:
     try:
-        write_atomic(path, json.dumps({"version": version, **document}, indent=1).encode())
+        write_atomic(path, encoded(version, document))
     except OSError as error:
         raise OrbitError(f"cannot write {path}: {error.strerror}") from None
 
