@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lab.records import prompt, reply, save
-from orbit.agents import jsonl
+from orbit.agents import lines
 from orbit.agents.contract.transcript import reader
 from orbit.config.settings import Config
 from orbit.sessions.monitor import take_snapshot
@@ -70,8 +70,8 @@ def test_a_file_saved_another_way_reads_the_same(sandbox, saved):
 
 
 def test_a_line_over_the_limit_is_skipped(sandbox, monkeypatch):
-    monkeypatch.setattr(jsonl, "MAX_LINE_BYTES", 1000)
-    save(sandbox.home, FIRST, prompt("x" * 2 * jsonl.CHUNK_BYTES), LAST)
+    monkeypatch.setattr(lines, "MAX_LINE_BYTES", 1000)
+    save(sandbox.home, FIRST, prompt("x" * 2 * lines.CHUNK_BYTES), LAST)
     assert only_row().messages == 2
 
 

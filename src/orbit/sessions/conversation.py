@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from orbit.agents.contract.conversation import ToolCall, ToolResult, conversation
 from orbit.agents.contract.transcript import Message, reader
-from orbit.agents.jsonl import read_lines
+from orbit.agents.lines import read_lines
 from orbit.errors import OrbitError
 from orbit.model import Session
 from orbit.sessions.index.merging import Ledger

@@ -1,6 +1,7 @@
 """Fold Claude Code's records into a session."""
 
 import os
+from collections.abc import Iterable
 
 from msgspec import Struct
 from stringzilla import contains, startswith
@@ -46,8 +47,9 @@ class ClaudeTranscript(Transcript):
     renamed: bool = False
     response_id: str = ""
 
-    def feed(self, lines: list[bytes], said: list[Message]) -> None:
+    def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         if not self.session:
+            lines = list(lines)
             owners = (owner.session_id for owner in map(decode_owner, lines) if owner)
             self.session = next(filter(None, owners), "")
         # Totals come from every record, but the state only from the last response on.

@@ -9,7 +9,8 @@ from orbit.agents.codex.records import Text, text_of
 from orbit.agents.codex.store import ROLLOUTS, discover
 from orbit.agents.contract.conversation import ToolCall, ToolResult
 from orbit.agents.contract.store import Walk
-from orbit.agents.jsonl import decoder, read_lines
+from orbit.agents.jsonl import decoder
+from orbit.agents.lines import read_lines
 
 # What Codex writes above a command's output, for the model.
 _PREAMBLE = re.compile(

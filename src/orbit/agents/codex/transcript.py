@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct, field
@@ -11,7 +12,8 @@ from orbit.agents.calls import patched_files
 from orbit.agents.codex.records import Payload, Usage, decode, decode_bare, text_of, typed_text
 from orbit.agents.codex.store import TITLES, is_time_ordered, parent_of
 from orbit.agents.contract.transcript import Message, OpenCall, Part, Response, Role, Transcript
-from orbit.agents.jsonl import decoder, read_lines
+from orbit.agents.jsonl import decoder
+from orbit.agents.lines import read_lines
 
 _ROLES: dict[str, Role] = {
     "UserMessage": "user",
@@ -44,7 +46,7 @@ class Rollout(Transcript):
     turn_has_records: bool = False
     turn_counts: list[str] = field(default_factory=list)
 
-    def feed(self, lines: list[bytes], said: list[Message]) -> None:
+    def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         items: list[Message] = []
         # Tool traffic is most of the bytes, and matters only until its turn ends.
         traffic: list[bytes] = []

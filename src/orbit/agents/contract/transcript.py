@@ -85,7 +85,7 @@ class Transcript(Part):
     """A part that grows line by line. A subclass's fields are stored with it, so that reading
     resumes where it stopped."""
 
-    def feed(self, lines: list[bytes], said: list[Message]) -> None:
+    def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         """Take in whole lines, adding their prompts and replies to `said`."""
         raise NotImplementedError
 

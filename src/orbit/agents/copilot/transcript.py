@@ -1,6 +1,7 @@
 """Fold Copilot CLI's events, workspace files and usage table into sessions."""
 
 import os
+from collections.abc import Iterable
 
 from msgspec import Struct, field
 
@@ -33,7 +34,7 @@ class Events(Transcript):
     turn_over: bool = False
     subagents: set[str] = field(default_factory=set)
 
-    def feed(self, lines: list[bytes], said: list[Message]) -> None:
+    def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         # Tools' results are most of the bytes, and matter only while a call is open.
         results: list[bytes] = []
         for line in lines:

@@ -5,12 +5,14 @@ applied: what was said stays searchable, and its tokens were spent.
 """
 
 import os
+from collections.abc import Iterable
 
 from msgspec import Raw, Struct, field
 
 from orbit.agents.contract.transcript import Message, OpenCall, Part, Response, Transcript
 from orbit.agents.gemini.store import directory_of, id_without_header
-from orbit.agents.jsonl import MAX_LINE_BYTES, Count, decoder
+from orbit.agents.jsonl import Count, decoder
+from orbit.agents.lines import MAX_LINE_BYTES
 from orbit.files import open_regular
 from orbit.model import Reason
 
@@ -81,7 +83,7 @@ class Chat(Transcript):
     told: set[str] = field(default_factory=set)
     path: str = ""
 
-    def feed(self, lines: list[bytes], said: list[Message]) -> None:
+    def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         for line in lines:
             if record := _decode(line):
                 self.take(record.change or record, said)

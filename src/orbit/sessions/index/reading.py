@@ -10,17 +10,15 @@ from zlib import crc32
 
 import msgspec
 
-from orbit.agents import jsonl
 from orbit.agents.contract.store import stat_for
 from orbit.agents.contract.transcript import Message, Part, Transcript, reader
+from orbit.agents.lines import Lines, is_compressed, opened
 from orbit.files import Stamp, open_regular
 from orbit.sessions.index.database import Database
 from orbit.sessions.index.merging import merge, unpack
 from orbit.sessions.index.sweep import Job
 
 CHECKED_BYTES = 2048
-# SQLite refuses a value of a gigabyte, and a search holds one row at a time.
-CHUNKS_A_ROW = 256
 
 
 class FileRow(NamedTuple):
@@ -79,9 +77,9 @@ def _read(db: sqlite3.Connection, job: Job) -> Reading:
         if transcript is None:
             whole = reader(job.agent).read_whole(job.path)
             parts = tuple((part, [_prose(said)]) for part, said in whole)
-        elif jsonl.is_compressed(job.path):
-            prose = [_feed(transcript, lines) for lines in jsonl.read_lines(job.path)]
-            parts = ((transcript, prose),)
+        elif is_compressed(job.path):
+            with opened(job.path) as lines:
+                parts = ((transcript, _feed(transcript, lines)),)
         else:
             return _read_on(db, job, stamp, before, transcript)
         return Reading(job, before, FileRow(*stamp), parts=parts)
@@ -104,13 +102,10 @@ def _read_on(
             saved = db.execute("SELECT data FROM parts WHERE path = ?", (job.path,)).fetchone()
             if saved:
                 transcript, offset = unpack(saved[0], type(transcript)), before.offset
-        resumed, prose = offset > 0, []
         file.seek(offset)
-        for lines, end in jsonl.batches(file):
-            prose.append(_feed(transcript, lines))
-            offset = end
-        after = FileRow(*stamp, offset, _checksum(file, offset))
-    return Reading(job, before, after, resumed, ((transcript, prose),))
+        prose = _feed(transcript, lines := Lines(file))
+        after = FileRow(*stamp, lines.offset, _checksum(file, lines.offset))
+    return Reading(job, before, after, offset > 0, ((transcript, prose),))
 
 
 def _checksum(file: BufferedReader, offset: int) -> int:
@@ -119,10 +114,14 @@ def _checksum(file: BufferedReader, offset: int) -> int:
     return crc32(os.pread(file.fileno(), size, 0) + os.pread(file.fileno(), size, offset - size))
 
 
-def _feed(transcript: Transcript, lines: list[bytes]) -> bytes:
-    said: list[Message] = []
-    transcript.feed(lines, said)
-    return _prose(said)
+def _feed(transcript: Transcript, lines: Lines) -> list[bytes]:
+    """Returns the prose, in pieces: SQLite refuses a value of a gigabyte."""
+    prose = []
+    for stretch in lines.stretches():
+        said: list[Message] = []
+        transcript.feed(stretch, said)
+        prose.append(_prose(said))
+    return prose
 
 
 def _prose(said: list[Message]) -> bytes:
@@ -150,8 +149,7 @@ def _store(db: sqlite3.Connection, reading: Reading) -> set[str]:
         db.execute("REPLACE INTO parts VALUES (?, ?, ?, ?, ?)", row)
         if reading.before and not reading.resumed:
             db.execute("DELETE FROM prose WHERE session = ? AND path = ?", (part.session, path))
-        for start in range(0, len(texts), CHUNKS_A_ROW):
-            text = b"".join(texts[start : start + CHUNKS_A_ROW])
+        for text in texts:
             db.execute("INSERT INTO prose VALUES (?, ?, ?)", (part.session, path, text))
     for session in old:
         # Its copies now count what it no longer does.
