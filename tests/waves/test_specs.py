@@ -21,7 +21,7 @@ SPECS = {
     "markdown": {
         "specs/login.md": "---\npaw_status: pending\npaw_branch: 007\npaw_cli: 'codex'\n---\nGo\n",
         "specs/Rate limits.md": "---\npaw_status: pending # next\n---\n\nLimit it.\n",
-        "specs/shipped.md": "---\npaw_status: done\n---\n",
+        "specs/shipped.md": "---\ntitle: Auth: log in\npaw_status: done\nby: @me\n---\n",
         "specs/notes.md": "---\ntitle: not: yaml\n---\npaw_status: pending\n",
     },
     "speckit": {
@@ -54,6 +54,8 @@ AS_SAVED = {
     "capital ticks": lambda text: text.replace("[x]", "[X]"),
     "star bullets": lambda text: text.replace("\n- ", "\n* "),
     "no-break spaces": lambda text: text.replace(" ", "\N{NO-BREAK SPACE}"),
+    "tabs": lambda text: text.replace(": ", ":\t").replace("\n- ", "\n-\t").replace("] ", "]\t"),
+    "trailing tabs": lambda text: text.replace("\n", "\t\n"),
     "trailing spaces": lambda text: text.replace("\n", " \n"),
 }
 
@@ -83,6 +85,12 @@ def test_only_pending_markdown_specs_count(wave):
         ("spec/Rate-limits", "", "Limit it."),
         ("spec/007", "codex", "Go"),
     ]
+
+
+def test_text_between_two_rules_is_no_front_matter(wave):
+    text = "---\n\n## 1. Form\n\n- [ ] Draw the form\n\n---\n\n## 2. Tests\n"
+    [unit] = scan(wave.repo, "openspec", {"specs/x/tasks.md": text})
+    assert "Draw the form" in unit.text
 
 
 def test_spec_kit_splits_the_first_unfinished_phase(wave):
@@ -155,7 +163,7 @@ def test_specs_are_chosen_by_id_feature_or_number(wave):
 )
 def test_a_spec_that_cannot_be_read_is_named(wave, data, cause):
     write(wave.repo / "specs/a.md", "").write_bytes(data)
-    with pytest.raises(OrbitError, match=f"a.md.*{cause}"):
+    with pytest.raises(OrbitError, match=f"a.md.*{cause}.*$"):
         scan(wave.repo, "markdown", {})
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import textwrap
 import unicodedata
 from typing import NamedTuple
 
@@ -10,9 +11,11 @@ from markdown_it import MarkdownIt
 
 from orbit.errors import OrbitError
 from orbit.files import names_in, open_regular
+from orbit.text import one_line
 
 MAX_BYTES = 1 << 20
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.M)
+_SETTING = re.compile(r"^[ \t{\"']*[\w-]+[\"' \t]*:", re.M)
 _CHECKBOX = re.compile(r"\[([ xX]?)\]\s+(.*)", re.DOTALL)
 
 
@@ -51,14 +54,16 @@ class Document(NamedTuple):
     body: str
 
     def setting(self, key: str) -> str:
-        """A value in the front matter. Only a file that mentions the key has to be valid YAML."""
-        if key not in self.front_matter:
+        """A value in the front matter. Only its own entry has to be YAML: a title often is not."""
+        text = textwrap.dedent(_as_typed(self.front_matter).expandtabs())
+        entries = re.split(r"\n(?=[\w\"'#])", text)
+        if not (own := [entry for entry in entries if re.match(rf"[^\w#]*{key}\b", entry)]):
             return ""
         try:
             # This loader keeps every value as text, so a branch may be called 007 or no.
-            settings = yaml.load(_as_typed(self.front_matter), yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError) as error:
-            raise OrbitError(f"{self.path}: the front matter is not valid YAML: {error}") from None
+            settings = yaml.load(own[-1], yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
+            raise OrbitError(f"{self.path}: `{one_line(own[-1], 100)}` is not valid YAML") from None
         value = settings.get(key, "") if isinstance(settings, dict) else None
         if not isinstance(value, str):
             raise OrbitError(f"{self.path}: the front matter must have a line `{key}: VALUE`")
@@ -95,8 +100,10 @@ def read(path: str, within: str) -> Document:
         text = "\0"
     if "\0" in text:
         raise OrbitError(f"{path} is not UTF-8 text; save it as UTF-8")
-    front = _FRONT_MATTER.match(text)
-    return Document(path, front[1] if front else "", text[front.end() if front else 0 :].strip())
+    # With no setting between them, the two lines of dashes are rules in the text.
+    if (front := _FRONT_MATTER.match(text)) and _SETTING.search(front[1]):
+        return Document(path, front[1], text[front.end() :].strip())
+    return Document(path, "", text.strip())
 
 
 def entries(folder: str) -> list[str]:
