@@ -60,6 +60,17 @@ def test_overlapping_intents_warn_both_once_until_one_changes_or_lapses(desk):
     assert (len(desk.warnings("feat-a")), desk.escalations()) == (3, [])
 
 
+@pytest.mark.parametrize("spelling", ["/trees/b/src/a.py", "src//a.py", " ./tests/../src/a.py"])
+def test_a_file_is_the_same_however_its_path_is_spelt(desk, spelling):
+    with publishing(desk.journal) as transaction:
+        members.enrol(transaction, "feat-b", Worktree("/trees/b"))
+    desk.say(claims("feat-a", "src/a.py"), claims("feat-b", spelling, "/trees/bb/x.py"))
+    assert "forward conflict on src/a.py with feat-a" in desk.warnings("feat-b")[0]
+    assert list(desk.state.intents["feat-b"].files) == ["src/a.py", "/trees/bb/x.py"]
+    desk.say(m.feedback("feat-a", [f"{m.ACK_TAG} feat-a feat-b {spelling}"]))
+    assert list(desk.state.acknowledgements) == ["in-flight feat-a feat-b src/a.py"]
+
+
 def test_an_overlap_warns_at_once_and_escalates_once_even_across_a_commit(desk):
     desk.say(edits("feat-a", "a.py", "b.py"), edits("feat-b", "a.py"))
     assert "in-flight conflict on a.py with feat-b" in desk.warnings("feat-a")[0]
@@ -158,6 +169,12 @@ def test_lessons_are_drawn_kept_once_and_written_under_one_heading_a_run(desk, t
         "Recovery cycles": ["feat-a was verified after 2 rounds of feedback"],
     }
     assert (tmp_path / ".git-paw/session-learnings.md").read_text().count("## Session") == 1
+
+
+def test_two_lessons_that_differ_only_in_their_titles_are_both_kept(desk):
+    lessons = (m.learning("doc_gap", title, {}, desk.now) for title in ("Tax", "Rounding", "Tax"))
+    desk.configure(learnings=True).say(*lessons)
+    assert [one["title"] for one in desk.journal.learnings().values()] == ["Tax", "Rounding"]
 
 
 def test_nothing_is_learned_unless_asked_for(desk):

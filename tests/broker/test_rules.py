@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from orbit.records.journals import Journal
 from orbit.records.rosters import Rules, State, Worktree
-from orbit.wave.broker import fold, members, protocol, views
+from orbit.wave.broker import fold, looks, members, protocol, views
 from orbit.wave.broker import messages as m
 from orbit.wave.broker.fields import Refusal
 from orbit.wave.broker.protocol import admit
@@ -17,7 +17,7 @@ from orbit.wave.broker.publish import publishing
 from orbit.wave.broker.summaries import idle_time, subject, summary
 from tests.broker.desk import Desk
 
-WATCHER = {"source": m.WATCHER}
+WATCHER, SWEEP = {"source": m.WATCHER}, {"source": m.SWEEP}
 
 
 @pytest.fixture
@@ -65,12 +65,41 @@ def test_only_a_status_makes_a_row(desk):
         # The turn in which it finished, noticed late.
         (m.artifact("feat-a", "done", []), 5, seen("working", turn_began=Desk.START - 1), "done"),
         (seen("idle"), 1, m.status("feat-a", detail=WATCHER), "idle"),
+        (seen("exited"), 1, m.status("feat-a", phase="no-progress", detail=SWEEP), "exited"),
     ],
 )
 def test_which_label_replaces_which(desk, first, after, then, label):
     desk.say(m.status("feat-a"), first)
     desk.wait(after).say(then)
     assert desk.row("feat-a")["status"] == label
+
+
+def test_files_that_the_orchestrators_checks_leave_do_not_set_an_idle_agent_to_work(desk):
+    desk.say(seen("working"), m.artifact("feat-a", "committed", []), seen("idle"))
+    desk.wait(5).say(m.status("feat-a", modified_files=["coverage.xml"], detail=WATCHER))
+    assert desk.row("feat-a")["status"] == "committed"
+
+
+@pytest.mark.parametrize(
+    ("last_word", "committed", "label"),
+    [
+        (m.artifact("feat-a", "done", []), 0, "done"),
+        (m.artifact("feat-a", "done", []), 1, "committed"),
+        (m.verified("feat-a", None), -1, "verified"),
+        (m.verified("feat-a", None), 0, "committed"),
+    ],
+)
+def test_a_commit_that_is_noticed_late_does_not_undo_what_followed_it(
+    desk, last_word, committed, label
+):
+    with publishing(desk.journal) as transaction:
+        members.enrol(transaction, "feat-a", Worktree("/a", branch="feat/a"))
+    desk.say(m.status("feat-a")).wait(0.5).say(last_word).wait(9)
+    commit = looks.Commit(["a.py"], "feat/a", Desk.START + committed)
+    with publishing(desk.journal, desk.now) as transaction:
+        looks.report(transaction, "feat-a", looks.Look([], "abc", "", [commit]))
+    assert desk.row("feat-a")["status"] == label
+    assert desk.inbox("supervisor")[-1] == m.verify_now("feat-a")
 
 
 def test_an_open_prompt_outlasts_heartbeats_and_keeps_the_files(desk):

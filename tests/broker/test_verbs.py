@@ -13,6 +13,8 @@ from orbit.wave.broker.publish import open_journal, publishing, send
 from orbit.wave.broker.summaries import summary
 from orbit.wave.config.load import load_wave_config
 from orbit.wave.config.settings import Supervisor
+from orbit.wave.host.courier import letter
+from orbit.wave.talk import caller
 from orbit.wave.talk.stuck import Facts, diagnose
 
 
@@ -84,6 +86,28 @@ def test_an_agent_and_the_orchestrator_talk_a_task_through(wave):
         ["supervisor", "codex", "working", "watching"],
     ]
     assert len(json.loads(wave.sweep("status", "--all", "--json").stdout)["agents"]) == 3
+
+
+def test_mail_is_typed_unless_its_agent_has_read_it_in_mid_turn(wave):
+    def untold():
+        with open_journal(wave.receipt) as journal:
+            return letter(journal, "feat-a")[0]
+
+    me, peer = (caller.agent("feat-a", str(wave.worktree(name))) for name in ("feat-a", "feat-b"))
+    boss = caller.orchestrator(str(wave.repo))
+    boss.send(messages.status("feat-a", detail={"source": messages.OBSERVER}))
+    boss.send(messages.intent("feat-b", "tax", ["a.py"], 900))
+    _, cursor = me.inbox(0)
+    answered = boss.send(messages.answer("feat-a", "Per line"))
+    peer.inbox(0)
+    me.inbox(answered)
+    assert "Per line" in untold()
+    me.inbox(cursor)
+    assert untold() == ""
+
+    assert me.claim("coupons", ["a.py"], 900) and untold() == ""
+    boss.send(messages.answer("feat-a", "Per order"))
+    assert me.claim("coupons", ["a.py", "b.py"], 900) and "Per order" in untold()
 
 
 def test_a_mistake_is_one_line_and_publishes_nothing(wave):

@@ -74,7 +74,9 @@ def test_three_real_agents_go_from_specs_through_a_crash_to_merged_branches(lab)
     wave.wait_for("question", "spec-copilot", "Which licence?")
     for cli, other in (("claude", "spec-codex"), ("codex", "spec-claude")):
         wave.wait_for("feedback", f"spec-{cli}", other)
-        eventually(lambda cli=cli: "routes.py" in lab.orbit("show", sessions[cli]).stdout)
+        # The first to claim has the warning typed in, and the second gets it from the tool.
+        show = ("show", sessions[cli], "--tools")
+        eventually(lambda show=show: "forward conflict on routes.py" in lab.orbit(*show).stdout)
     wave.sweep("answer", "spec-copilot", "Use the MIT licence")
     eventually(lambda: "MIT licence" in lab.orbit("show", sessions["copilot"]).stdout)
     wave.wait_until_idle(3)

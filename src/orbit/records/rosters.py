@@ -68,9 +68,13 @@ class Agent(NamedTuple):
     block_heard: bool = False
     # Feedback since its last verdict.
     corrections: int = 0
-    # The newest answer or feedback in its inbox, and the newest that it has been told of.
+    # The newest answer or feedback in its inbox. Up to `told_seq`, it has been told of them all.
     mail_seq: int = 0
     told_seq: int = 0
+
+    @property
+    def has_untold_mail(self) -> bool:
+        return self.mail_seq > self.told_seq
 
 
 class Worktree(NamedTuple):

@@ -25,7 +25,8 @@ def acknowledge(state: State, errors: Sequence[str]) -> bool:
     for error in errors:
         words = error.split(maxsplit=3)
         if len(words) == 4 and words[0] == messages.ACK_TAG:
-            pair, path = sorted(words[1:3]), words[3].strip()
+            pair = sorted(words[1:3])
+            path = regions.as_git_spells(words[3], state.worktrees.values())
             declared = {name: _declared(state.intents, name, path) for name in pair}
             state.acknowledgements[_key("in-flight", pair, path)] = Acknowledgement(declared)
             found = True

@@ -97,9 +97,11 @@ def _takes_label(state: State, agent: Agent, fields: Json, source: object, now: 
     status = fields["status"]
     if status in STICKY:
         return True
+    # These two only presume that it works. An idle agent's files were changed by someone else.
+    if source in (messages.WATCHER, messages.SWEEP) and agent.observed not in ("", "working"):
+        return False
     if agent.status not in STICKY:
-        # A file that changes while its agent is seen to be idle was changed by someone else.
-        return source != messages.WATCHER or agent.observed in ("", "working")
+        return True
     if source == messages.OBSERVER:
         # Seeing a turn takes a moment, in which the agent may already have finished it.
         began = fields["detail"].get("turn_began")
@@ -148,7 +150,7 @@ def _blocked(state: State, message: Message, seq: int, now: float) -> Outcome:
 def _intent(state: State, message: Message, seq: int, now: float) -> Outcome:
     name, fields = message.subject, message.fields
     state.agents[name] = _heard(state, name, now, None)
-    files, before = by_path(fields["files"]), state.intents.get(name)
+    files, before = by_path(fields["files"], state.worktrees.values()), state.intents.get(name)
     first_seq = (
         before.first_seq if before and now < before.lapses_at and before.files == files else seq
     )
@@ -168,16 +170,23 @@ def _question(state: State, message: Message, seq: int, now: float) -> Outcome:
     return Outcome(_supervisor(state))
 
 
+def _mailed(state: State, name: str, seq: int) -> Agent:
+    """An agent's record once its inbox has a message that it must be told of."""
+    agent = state.agents.get(name, _NEW)
+    told_seq = agent.told_seq if agent.has_untold_mail else seq - 1
+    return agent._replace(mail_seq=seq, told_seq=told_seq)
+
+
 def _answer(state: State, message: Message, seq: int, now: float) -> Outcome:
     name = message.subject
     state.questions.drop(name)
-    state.agents[name] = state.agents.get(name, _NEW)._replace(mail_seq=seq, block_heard=True)
+    state.agents[name] = _mailed(state, name, seq)._replace(block_heard=True)
     return Outcome([name])
 
 
 def _feedback(state: State, message: Message, seq: int, now: float) -> Outcome:
     name, first = message.subject, message.fields["errors"][0]
-    agent = state.agents.get(name, _NEW)._replace(mail_seq=seq)
+    agent = _mailed(state, name, seq)
     official = message.sender == SUPERVISOR
     warning = official and first.startswith(messages.DETECTOR_TAG)
     accepted = False

@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple
 
 from orbit.git.run import attempt, listing
-from orbit.records.rosters import Worktree
+from orbit.records.rosters import Agent, Worktree
 from orbit.wave.broker import fold, messages
 from orbit.wave.broker.publish import Transaction
 from orbit.wave.names import FOLDER
@@ -23,6 +23,8 @@ class Commit(NamedTuple):
     files: list[str]
     # The branch that it was made on.
     branch: str
+    # In whole seconds.
+    made_at: int
 
 
 class Look(NamedTuple):
@@ -87,7 +89,7 @@ def look(worktree: Worktree) -> Look:
         if what.startswith(_CHECKOUT):
             branch = what.removeprefix(_CHECKOUT).partition(" ")[0]
         elif what.startswith(_COMMITTING):
-            commits.append(Commit(_files_of(worktree.path, sha), branch))
+            commits.append(Commit(_files_of(worktree.path, sha), branch, _time(entry)))
     return Look(_publishable(files), head, next(iter(entries), worktree.reflog), commits[::-1])
 
 
@@ -100,6 +102,14 @@ def _unseen(entries: list[str], newest_seen: str) -> list[str]:
 
 def _time(entry: str) -> int:
     return int(entry.split(" ")[1].rpartition("{")[2].rstrip("}"))
+
+
+def _labelled_after(agent: Agent, commit: Commit) -> bool:
+    """A commit is noticed a moment late, or after a pause, and must not undo what followed it."""
+    if agent.status == "verified":
+        # A commit in the same second as the verdict may be one that nobody has checked.
+        return commit.made_at + 1 <= agent.status_at
+    return agent.status in ("done", "blocked") and commit.made_at <= agent.status_at
 
 
 def report(transaction: Transaction, name: str, seen: Look) -> None:
@@ -116,11 +126,13 @@ def report(transaction: Transaction, name: str, seen: Look) -> None:
     settled = bool(seen.commits) or agent.status == "committed"
     grew = not before.issuperset(seen.files)
     expired = agent.status == "committed" and now - agent.status_at > state.rules.republish_seconds
+    facts = {"modified_files": seen.files, "detail": {"source": messages.WATCHER}}
     if (changed and (grew or not settled) and not expired) or (seen.commits and not agent.listed):
-        detail = {"source": messages.WATCHER}
-        transaction.say(messages.status(name, modified_files=seen.files, detail=detail))
+        transaction.say(messages.status(name, "working", **facts))
     for commit in seen.commits:
         transaction.say(messages.artifact(name, "committed", commit.files))
+    if seen.commits and all(_labelled_after(agent, commit) for commit in seen.commits):
+        transaction.say(messages.status(name, agent.status, **facts))
     strays = {one.branch for one in seen.commits} - {worktree.branch, "(detached)"}
     if worktree.branch and strays:
         error = f"You committed on {', '.join(sorted(strays))}; your branch is {worktree.branch}."

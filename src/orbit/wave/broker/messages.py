@@ -91,7 +91,7 @@ def verify_now(agent: str) -> Json:
 def learning(category: str, title: str, body: Any, now: float, agent: str | None = None) -> Json:
     """The same lesson within one hour has the same id, so that it is kept once."""
     moment = rfc3339(now)
-    identity = json.dumps([category, agent, body, moment[:13]], sort_keys=True)
+    identity = json.dumps([category, title, agent, body, moment[:13]], sort_keys=True)
     payload = {
         "id": _fnv1a(identity.encode()),
         "agent_id": SUPERVISOR,

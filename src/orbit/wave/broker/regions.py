@@ -1,10 +1,11 @@
 """The parts of a file that an intent claims."""
 
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from orbit.errors import UsageError
-from orbit.records.rosters import Json
+from orbit.records.rosters import Json, Worktree
 
 
 def describe(region: Json) -> str:
@@ -35,7 +36,16 @@ def claims(paths: Sequence[str], regions: Sequence[str]) -> list[str | Json]:
     return [{"path": path, "regions": found} if found else path for path, found in by_path.items()]
 
 
-def by_path(files: Sequence[str | Json]) -> dict[str, Sequence[Json]]:
+def as_git_spells(path: str, worktrees: Collection[Worktree]) -> str:
+    """From the top of its worktree. Agents' own tools take absolute paths, so they give those."""
+    path = os.path.normpath(path.strip())
+    tops = (f"{one.path}/" for one in worktrees if path.startswith(f"{one.path}/"))
+    return path.removeprefix(max(tops, key=len, default=""))
+
+
+def by_path(
+    files: Sequence[str | Json], worktrees: Collection[Worktree]
+) -> dict[str, Sequence[Json]]:
     """An intent's regions for each path. One claim on a whole file outweighs the others."""
     merged: dict[str, list[Json]] = {}
     whole = set()
@@ -43,7 +53,7 @@ def by_path(files: Sequence[str | Json]) -> dict[str, Sequence[Json]]:
         path, regions = (
             (claim, None) if isinstance(claim, str) else (claim["path"], claim.get("regions"))
         )
-        path = path.strip().removeprefix("./")
+        path = as_git_spells(path, worktrees)
         merged.setdefault(path, []).extend(regions or ())
         if not regions:
             whole.add(path)

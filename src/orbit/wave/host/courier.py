@@ -35,7 +35,7 @@ class Courier:
             while True:
                 agents = hub.journal.read().agents
                 for name, session in hub.sessions.items():
-                    due = name in agents and agents[name].mail_seq > agents[name].told_seq
+                    due = name in agents and agents[name].has_untold_mail
                     if due and _takes_prompts(session) and name not in self._under_way:
                         self._under_way.add(name)
                         tasks.create_task(self._deliver(name, session))
@@ -46,7 +46,7 @@ class Courier:
         hub.typed_at[name] = time.time()
         try:
             done = await asyncio.to_thread(deliver, hub.receipt, name, session, self._config)
-        except OrbitError as error:
+        except (OrbitError, OSError) as error:
             hub.complain(f"mail for {name}", error)
             done = False
         if not done:
@@ -73,7 +73,8 @@ def deliver(receipt: Receipt, name: str, session: Session, config: Config) -> bo
             return False
         except OrbitError as error:
             # It may have arrived after all, so it is not typed a second time.
-            failure = f"Mail for {name} may not have reached it: {error}. Can you look at its pane?"
+            # The number makes each failure a new question: the same words are queued only once.
+            failure = f"Message {last} may not have reached {name}: {error}. Can you look?"
         with publishing(journal) as transaction:
             if agent := transaction.state.agents.get(name):
                 transaction.state.agents[name] = agent._replace(told_seq=max(agent.told_seq, last))

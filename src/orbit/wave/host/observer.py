@@ -41,7 +41,7 @@ class Observer:
             self._changed.clear()
             try:
                 self._compare()
-            except OrbitError as error:
+            except (OrbitError, OSError) as error:
                 self._hub.complain("agents' states", error)
 
     def wake(self) -> None:
@@ -51,7 +51,8 @@ class Observer:
         while not loop.is_closed():
             try:
                 with truth.open_monitor(self._config, streaming=True) as monitor:
-                    for self._snapshot in monitor.stream():
+                    for snapshot in monitor.stream():
+                        self._snapshot = snapshot
                         loop.call_soon_threadsafe(self.wake)
             except Exception as error:
                 # Stale states would pass for true ones, so the monitor is always brought back.

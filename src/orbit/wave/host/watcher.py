@@ -135,7 +135,7 @@ class Watcher:
                 current = transaction.state.worktrees.get(name)
                 if current and current.path == worktree.path:
                     looks.report(transaction, name, seen)
-        except OrbitError as error:
+        except (OrbitError, OSError) as error:
             self._hub.complain(name, error)
             return False
         return True

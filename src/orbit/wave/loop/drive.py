@@ -142,5 +142,5 @@ def _sight(
         label=agent.status,
         status=session.status if session else None,
         exited=not alive,
-        owed=bool(member.pending_boot_prompt) or agent.mail_seq > agent.told_seq,
+        owed=bool(member.pending_boot_prompt) or agent.has_untold_mail,
     )

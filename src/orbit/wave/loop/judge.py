@@ -25,7 +25,7 @@ MERGING_SECONDS = 300
 _STAGES = ("started", "working", "committed", "done", "verified")
 _UNAVAILABLE = re.compile(
     r"\b(401|429)\b|rate.?limit|usage.?limit|limit reached|quota|credit balance|too many requests"
-    r"|/login|log(ged)? ?(in|out)\b|unauthori[sz]ed|authenticat|api key",
+    r"|/login|\blog(ged)? ?(in|out)\b|unauthori[sz]ed|authenticat|api key",
     re.IGNORECASE,
 )
 

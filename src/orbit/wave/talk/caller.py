@@ -7,7 +7,7 @@ from typing import NamedTuple
 from orbit.errors import OrbitError, UsageError
 from orbit.git.layout import checkout_around
 from orbit.records import waves
-from orbit.records.rosters import Json
+from orbit.records.rosters import Agent, Json, State
 from orbit.records.waves import SUPERVISOR, Receipt
 from orbit.wave import names
 from orbit.wave.broker import fields, messages, views
@@ -22,6 +22,8 @@ class Caller(NamedTuple):
     receipt: Receipt
     name: str
     authority: bool
+    # It is in its own worktree, and not someone who looks on from another.
+    in_person: bool = False
 
     def send(self, *documents: Json) -> int:
         return send(self.receipt, *documents, authority=self.authority)
@@ -37,6 +39,7 @@ class Caller(NamedTuple):
         with open_journal(self.receipt) as journal:
             with publishing(journal) as transaction:
                 seq = transaction.publish(message)
+                self._note_as_read(transaction.state, seq, transaction.entries[-1].seq)
             replies = [entry["message"] for entry in journal.entries(seq, PAGE, self.name)]
         return [error for reply in replies for error in reply.get("payload", {}).get("errors", ())]
 
@@ -45,14 +48,20 @@ class Caller(NamedTuple):
         with open_journal(self.receipt) as journal:
             entries = journal.entries(since, PAGE, self.name)
             last = entries[-1]["seq"] if entries else since
-            agent = journal.read().agents.get(self.name)
-            # What an agent has read in mid-turn need not be typed into its pane afterwards.
-            reads_own = agent and agent.observed == "working" and not self.authority
-            if agent and reads_own and since <= agent.told_seq < min(last, agent.mail_seq):
+            if self._spares_typing(journal.read(), since, last):
                 with journal.writing() as state:
-                    if agent := state.agents.get(self.name):
-                        state.agents[self.name] = agent._replace(told_seq=max(agent.told_seq, last))
+                    self._note_as_read(state, since, last)
         return [entry["message"] for entry in entries], last
+
+    def _spares_typing(self, state: State, since: int, last: int) -> bool:
+        """What an agent has read in mid-turn need not be typed into its pane afterwards."""
+        agent = state.agents.get(self.name, Agent())
+        attentive = self.in_person and agent.observed == "working"
+        return attentive and agent.has_untold_mail and since <= agent.told_seq < last
+
+    def _note_as_read(self, state: State, since: int, last: int) -> None:
+        if self._spares_typing(state, since, last):
+            state.agents[self.name] = state.agents[self.name]._replace(told_seq=last)
 
 
 def _running(directory: str) -> waves.Place:
@@ -72,7 +81,7 @@ def occupant(directory: str = ".") -> Caller:
         if not (checkout and checkout.branch):
             raise OrbitError("this worktree is not the wave's, and is on no branch")
         name = names.agent_id(checkout.branch)
-    return Caller(receipt, name, authority=name == SUPERVISOR)
+    return Caller(receipt, name, authority=name == SUPERVISOR, in_person=True)
 
 
 def agent(named: str | None, directory: str = ".") -> Caller:
@@ -82,7 +91,9 @@ def agent(named: str | None, directory: str = ".") -> Caller:
             raise UsageError("this is the main working tree; say who is speaking with --agent ID")
         return caller
     receipt, identity = _running(directory)
-    return Caller(receipt, agent_name(receipt, named), authority=identity == SUPERVISOR)
+    member = receipt.member(named)
+    name = member.agent_id if member else fields.agent_id("agent_id", named)
+    return Caller(receipt, name, authority=identity == SUPERVISOR, in_person=identity == name)
 
 
 def orchestrator(directory: str = ".") -> Caller:
@@ -90,12 +101,6 @@ def orchestrator(directory: str = ".") -> Caller:
     if identity != SUPERVISOR:
         raise OrbitError(f"only the orchestrator may do this; run it in {receipt.repo_path}")
     return Caller(receipt, SUPERVISOR, authority=True)
-
-
-def agent_name(receipt: Receipt, named: str) -> str:
-    """The id for a branch of the wave, or for an id."""
-    member = receipt.member(named)
-    return member.agent_id if member else fields.agent_id("agent_id", named)
 
 
 def events(directory: str, since: int, wait: float) -> Json:

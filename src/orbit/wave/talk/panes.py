@@ -3,8 +3,8 @@
 from orbit.errors import OrbitError
 from orbit.records.waves import Member, Receipt
 from orbit.text import plain
-from orbit.tmux import keyboard
-from orbit.tmux.panes import list_panes
+from orbit.tmux import keyboard, server
+from orbit.wave.launch import running
 
 
 class Wedged(OrbitError):
@@ -20,15 +20,12 @@ class Refused(OrbitError):
 
 
 def with_panes(receipt: Receipt) -> list[tuple[Member, str]]:
-    """The agents whose pane is there. A saved id may be another's since tmux restarted."""
-    ours = {pane.id for pane in list_panes() if pane.session_name == receipt.session_name}
-    return [(one, one.pane) for one in receipt.worktrees if one.pane and one.pane in ours]
+    panes = running.look(receipt).agents
+    return [(one, panes[one.agent_id].id) for one in receipt.worktrees if one.agent_id in panes]
 
 
 def find(receipt: Receipt, named: str) -> tuple[Member, str]:
     """An agent and its pane, by id, branch, pane id or the number on the pane's border."""
-    from orbit.tmux import server
-
     for member, pane in with_panes(receipt):
         if named in (member.agent_id, member.branch, pane) or (
             named.isdigit()
