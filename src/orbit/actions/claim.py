@@ -1,6 +1,6 @@
 """What the login shell runs once its rc files are done. Only the first claim of a launch counts.
 
-This runs without site-packages, so it needs only the standard library.
+The agent waits for whatever is imported here, in a Python without site-packages.
 """
 
 import os

@@ -11,6 +11,7 @@ import uuid
 from typing import NamedTuple
 
 from orbit import agents, termination
+from orbit.actions.patience import wait_until
 from orbit.actions.start import command_of, existing_directory
 from orbit.agents.contract.headless import headless
 from orbit.agents.contract.launch import clean_environment
@@ -158,10 +159,7 @@ def _cancel(run: Run) -> None:
 
 
 def _has_left(run: Run) -> bool:
-    deadline = time.monotonic() + _STOP_PATIENCE
-    while run.owner_lives() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    return not run.owner_lives()
+    return wait_until(lambda: not run.owner_lives(), _STOP_PATIENCE)
 
 
 def check_task(prompt: str) -> str:
@@ -205,7 +203,7 @@ def _open_pane(planned: Plan, config: Config) -> Run:
         prompt=prompt,
         command=command,
         follow_up=follow_up,
-        settings=config.dispatch,
+        settings=tuple(config.dispatch),
         site=[folder for folder in sys.path[1:] if os.path.isabs(folder)],
     )
     runner = handoff.python_call("orbit.dispatch.runner", "main", parcel)

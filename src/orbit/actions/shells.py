@@ -1,8 +1,6 @@
 """Write, in a shell's own language, the lines that start an agent once its rc files have run."""
 
 import os
-import re
-import shlex
 from collections.abc import Mapping, Sequence
 
 POSIX = frozenset({"bash", "zsh", "sh", "dash", "ash", "ksh", "mksh"})
@@ -43,7 +41,8 @@ def overrides(wanted: Mapping[str, str], found: Mapping[str, str]) -> dict[str, 
         for name, value in target.items()
         if found.get(name) != value
         and name not in _ITS_OWN
-        and re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII)
+        and name.isascii()
+        and name.isidentifier()
     }
 
 
@@ -62,7 +61,8 @@ def script(
 ) -> str:
     """Lines that run `argv` in `cwd`, and end the shell with its exit code."""
     # Left bare, the first word can be an alias.
-    program = argv[0] if shlex.quote(argv[0]) == argv[0] and "=" not in argv[0] else None
+    is_plain = argv[0].isascii() and all(each.isalnum() or each in "_-./+" for each in argv[0])
+    program = argv[0] if is_plain else None
     command = " ".join([program or quote(shell, argv[0]), *(quote(shell, w) for w in argv[1:])])
     enter = f"{'builtin' if shell in ('bash', 'zsh', 'fish') else 'command'} cd {quote(shell, cwd)}"
     if shell == "fish":

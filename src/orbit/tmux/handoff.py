@@ -1,19 +1,23 @@
 """Hand this process's environment to a new pane, which would otherwise inherit the server's.
 
 It travels in a private file that is read once, as an argv would show its secrets to every user.
-Panes import this without site-packages, so it needs only the standard library.
+Every agent waits twice for a Python without site-packages to import this, and json or typing
+would double that time.
 """
 
 import contextlib
-import json
+import marshal
 import os
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from orbit.files import create_private, names_in, stamp
 from orbit.tmux import server
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 # These describe the terminal, which is now the pane.
 OF_THE_PANE = ("TERM", "TERM_PROGRAM", "TERM_PROGRAM_VERSION", "TMUX", "TMUX_PANE", "PWD")
@@ -46,8 +50,8 @@ def python_call(module: str, function: str, *arguments: str) -> list[str]:
     return [sys.executable, "-I", "-S", "-X", "utf8", "-c", code, _SOURCE_ROOT, *arguments]
 
 
-def leave(environment: Mapping[str, str], **parcel: Any) -> str:
-    """Write a parcel for a pane to pick up, and return its path."""
+def leave(environment: Mapping[str, str], **parcel: object) -> str:
+    """Write a parcel of built-in types for a pane to pick up, and return its path."""
     folder = os.path.dirname(server.socket_path())
     for name in names_in(folder):
         left = stamp(f"{folder}/{name}") if name.startswith(_PREFIX) else None
@@ -56,14 +60,14 @@ def leave(environment: Mapping[str, str], **parcel: Any) -> str:
     dropped = {*OF_THE_PANE, *LEFT_BEHIND}
     variables = {name: value for name, value in environment.items() if name not in dropped}
     path = os.path.join(folder, f"{_PREFIX}{os.urandom(8).hex()}")
-    with open(create_private(path), "w", encoding="ascii") as file:
-        json.dump({"environment": variables, **parcel}, file)
+    with open(create_private(path), "wb") as file:
+        file.write(marshal.dumps({"environment": variables, **parcel}))
     return path
 
 
-def read(path: str) -> dict[str, Any]:
-    with open(path, encoding="ascii") as file:
-        parcel: dict[str, Any] = json.load(file)
+def read(path: str) -> "dict[str, Any]":
+    with open(path, "rb") as file:
+        parcel: dict[str, Any] = marshal.loads(file.read())
     return parcel
 
 
