@@ -2,7 +2,7 @@
 
 import re
 
-from rich.console import Console
+from rich.style import Style
 from rich.text import Text
 
 from orbit import agents
@@ -43,9 +43,10 @@ def read_box(screen: str, x: int, y: int) -> tuple[InputBox, str]:
 
 def _is_blank(text: Text) -> bool:
     """A placeholder or a suggestion is faint, except where a drawn cursor covers its start."""
-    console = Console()
+    # `get_style_at_offset` wants a Console, whose import would double that of the rest.
+    runs = [(start, end, style) for start, end, style in text.spans if isinstance(style, Style)]
     styles = [
-        text.get_style_at_offset(console, offset)
+        sum((style for start, end, style in runs if start <= offset < end), Style.null())
         for offset, character in enumerate(text.plain)
         if not character.isspace()
     ]

@@ -3,14 +3,14 @@
 import os
 
 from orbit import processes, termination
-from orbit.actions.ready import current, wait_until
+from orbit.actions.patience import wait_until
+from orbit.actions.ready import current
 from orbit.actions.resume import is_at_prompt
 from orbit.actions.start import command_of
-from orbit.actions.takeover import end_elsewhere, refuse_if_shared
 from orbit.agents.contract.launch import launcher
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
-from orbit.model import Session, State
+from orbit.model import Session, State, Status
 from orbit.processes import Process
 from orbit.records import launches
 from orbit.tmux import layout, panes, server
@@ -31,9 +31,16 @@ def is_busy(session: Session) -> bool:
 
 def runs_users_job(session: Session) -> bool:
     """Whether the user has something running in the shell that its agent left behind."""
-    status = session.status
-    pane = panes.find_pane(status.pane) if status.pane else None
-    if pane is None or not pane.tags["phase"].startswith("exit"):
+    pane = _pane_of(session)
+    return pane is not None and _holds_users_job(pane, session.status)
+
+
+def _pane_of(session: Session) -> panes.Pane | None:
+    return panes.find_pane(session.status.pane) if session.status.pane else None
+
+
+def _holds_users_job(pane: panes.Pane, status: Status) -> bool:
+    if not pane.tags["phase"].startswith("exit"):
         return False
     # An agent that was started again by hand is one of that shell's jobs.
     agent = None if status.background else status.pid
@@ -59,33 +66,40 @@ def kill(session: Session, config: Config, *, force: bool = False) -> None:
         return
     if not status.running:
         raise OrbitError("the session is not running, so there is nothing to stop")
-    if not force and runs_users_job(session):
+    pane = _pane_of(session)
+    if pane and not force and _holds_users_job(pane, status):
         raise OrbitError("a command of yours is running in its shell; add --force to end that too")
     if status.background:
         _stop_in_background(session, config)
-    if status.pane and status.background:
-        close_pane(status.pane, spare=status.pid)
-    elif status.pane:
-        close_pane(status.pane, agent=status.pid)
-    elif status.pid and not status.background:
-        refuse_if_shared(session, config, "stop this one there")
-        if not force:
-            place = f"{processes.terminal(status.pid) or 'no terminal'}, pid {status.pid}"
-            raise OrbitError(f"the session runs outside orbit ({place}); add --force to end it")
-        doomed = processes.descendants(status.pid)
-        end_elsewhere(status.pid)
-        _end_all(doomed)
+        if status.pane:
+            close_pane(status.pane, spare=status.pid)
+    elif pane:
+        _close(pane, agent=status.pid)
+    elif status.pid and not status.pane:
+        _kill_elsewhere(session, status.pid, config, force)
     server.announce_change()
 
 
-def close_pane(pane_id: str, spare: int | None = None, agent: int | None = None) -> None:
-    """Close a pane, and end what its agent started, except for `spare` and what is below it.
+def _kill_elsewhere(session: Session, pid: int, config: Config, force: bool) -> None:
+    from orbit.actions.takeover import end_elsewhere, refuse_if_shared
 
-    `agent` is its pid, which tells one that was started by hand from the user's other jobs.
-    """
-    pane = panes.find_pane(pane_id)
-    if pane is None:
-        return
+    refuse_if_shared(session, config, "stop this one there")
+    if not force:
+        place = f"{processes.terminal(pid) or 'no terminal'}, pid {pid}"
+        raise OrbitError(f"the session runs outside orbit ({place}); add --force to end it")
+    doomed = processes.descendants(pid)
+    end_elsewhere(pid)
+    _end_all(doomed)
+
+
+def close_pane(pane_id: str, spare: int | None = None) -> None:
+    """Close a pane, and end what its agent started, except for `spare` and what is below it."""
+    if pane := panes.find_pane(pane_id):
+        _close(pane, spare)
+
+
+def _close(pane: panes.Pane, spare: int | None = None, agent: int | None = None) -> None:
+    """`agent` is its pid, which tells one that was started by hand from the user's other jobs."""
     doomed = processes.descendants(pane.pid)
     if pane.tags["phase"].startswith("exit"):
         # What the user has put in the background of a shell is theirs.
@@ -93,7 +107,7 @@ def close_pane(pane_id: str, spare: int | None = None, agent: int | None = None)
     doomed = [each for each in doomed if not spare or spare not in processes.lineage(each.pid)]
     # First, as an agent can kill its own session and this process with it.
     launches.mark_ended(pane.tags["launch"])
-    layout.kill_pane(pane_id)
+    layout.kill_pane(pane.id)
     on_its_terminal = [each for each in doomed if _session_of(each) == pane.pid]
     wait_until(lambda: not termination.alive(on_its_terminal), HANG_UP_PATIENCE)
     _end_all(doomed)

@@ -1,8 +1,8 @@
 """Wait for an agent that has been started."""
 
 import time
-from collections.abc import Callable
 
+from orbit.actions.patience import looks, wait_until
 from orbit.agents import AGENTS
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
@@ -14,8 +14,7 @@ from orbit.sessions.pane_state import Phase
 from orbit.text import one_line
 from orbit.tmux import keyboard, panes
 
-# The pause between looks grows from the first of these to the second.
-QUICKEST, SLOWEST = 0.01, 0.1
+LONGEST_PAUSE = 0.1
 LAST_LINES = 6
 # A prompt such as `/help` starts no turn, and is never seen to be taken.
 PROMPT_PATIENCE = 10.0
@@ -38,16 +37,14 @@ def wait_ready(pane: str, config: Config, timeout: float = 120) -> Session | Non
     A program that is no known agent has no row: for it, this returns None after `spawn_delay`.
     Raises Exited if the agent exits first.
     """
-    began = time.monotonic()
     with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
-        while (waited := time.monotonic() - began) < timeout:
+        for _ in looks(timeout, LONGEST_PAUSE):
             row = next((r for r in monitor.snapshot().sessions if r.status.pane == pane), None)
             if row is None or row.status.state is State.SHELL:
                 if _is_ready_with_no_row(pane, config):
                     return None
             elif not row.status.preparing:
                 return row
-            time.sleep(min(QUICKEST + waited / 20, SLOWEST))
     raise OrbitError(f"the agent was not ready after {timeout:g} s; it is still starting in orbit")
 
 
@@ -84,15 +81,6 @@ def why_it_exited(pane: str, agent: str, code: int) -> str:
     lines = [line for line in keyboard.capture(pane).splitlines() if line.strip()]
     said = one_line(" ".join(lines[-LAST_LINES:]), 600)
     return f"{agent or 'the command'} exited with code {code} before it was ready: {said}"
-
-
-def wait_until(condition: Callable[[], object], timeout: float, interval: float = 0.03) -> bool:
-    deadline = time.monotonic() + timeout
-    while not condition():
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(interval)
-    return True
 
 
 def current(session: Session, config: Config) -> Session:

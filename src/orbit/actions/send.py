@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from orbit import paths
 from orbit.actions.inputbox import input_box
-from orbit.actions.ready import wait_until
+from orbit.actions.patience import wait_until
 from orbit.agents.contract.inputbox import InputBox
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
@@ -23,6 +23,7 @@ from orbit.tmux import keyboard
 MAX_PROMPT_BYTES = 20_000
 # An Enter that an agent gets while it is still taking a paste in is lost.
 _ENTER_AGAIN_AFTER = 2.0
+_STILL_FOR = 0.1
 _INTERVAL = 0.05
 # "calls" shows a wave's idle agent as needing attention, and the answer has to get through.
 _NOT_NEEDED = ("calls", "unread", "collisions")
@@ -116,8 +117,10 @@ class _Target:
 
     def _draft_holds_still(self) -> bool:
         self._draft = self._box()
-        time.sleep(2 * _INTERVAL)
-        return self._draft[0] == "draft" and self._box() == self._draft
+        if self._draft[0] != "draft":
+            return False
+        time.sleep(_STILL_FOR)
+        return self._box() == self._draft
 
     def _shows_this_turn(self) -> bool:
         """A `wait` that follows must not take the end of the last turn for the end of this one."""

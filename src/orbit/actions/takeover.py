@@ -6,7 +6,8 @@ import signal
 from collections.abc import Callable
 
 from orbit import processes
-from orbit.actions.ready import current, wait_until
+from orbit.actions.patience import wait_until
+from orbit.actions.ready import current
 from orbit.actions.resume import DirectoryGone, require_local, resume
 from orbit.config.settings import Config
 from orbit.errors import OrbitError

@@ -13,7 +13,14 @@ from orbit.files import write_atomic
 from orbit.model import Session, State, Status
 from orbit.records import aliases, launches
 from orbit.sessions.evidence import Look
-from orbit.sessions.pane_state import Opening, Phase, from_sighting, is_premature, while_starting
+from orbit.sessions.pane_state import (
+    Opening,
+    Phase,
+    from_sighting,
+    is_premature,
+    screen_counts,
+    while_starting,
+)
 from orbit.text import one_line
 from orbit.tmux import keyboard, panes, server
 from orbit.tmux.panes import Pane
@@ -47,9 +54,10 @@ class Join:
         phases = {pane.id: Phase.parse(pane.tags["phase"]) for pane in listed}
         starting = [p.id for p in listed if phases[p.id].is_starting and p.tags["agent"] in AGENTS]
         self.is_starting = bool(starting)
+        telling = [each for each in starting if screen_counts(phases[each], look.now)]
         screens: dict[str, str] = {}
         with contextlib.suppress(server.TmuxError):
-            screens = keyboard.capture_all(starting if can_ask else [], PATIENCE)
+            screens = keyboard.capture_all(telling if can_ask else [], PATIENCE)
         inside = self._signals_by_pane(look, listed)
         # Where an agent's own process is watched, the pane's end would end that too.
         look.pids.update(p.pid for p in listed if p.id not in inside and processes.exists(p.pid))

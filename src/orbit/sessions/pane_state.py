@@ -49,6 +49,11 @@ class Opening(NamedTuple):
     takes_prompts: bool
 
 
+def screen_counts(phase: Phase, now: float) -> bool:
+    """Whether the screen of a pane that is starting can tell anything yet."""
+    return phase.name != "shell" or now - phase.number > SHELL_ASKS_AFTER
+
+
 def while_starting(
     phase: Phase, opening: Opening, opened: Status | None, cursor_x: int, now: float
 ) -> Status | None:
@@ -60,7 +65,7 @@ def while_starting(
     asking = Status(State.NEEDS_ATTENTION, "screen", phase.number, reason="dialog")
     guess, waited = asking._replace(source="guess from screen"), now - phase.number
     if phase.name == "shell":
-        is_asking = cursor_x and opening.last_line and waited > SHELL_ASKS_AFTER
+        is_asking = cursor_x and opening.last_line and screen_counts(phase, now)
         return guess._replace(waiting_for=opening.last_line) if is_asking else preparing
     if opening.dialog and not (opened and opened.state is State.NEEDS_ATTENTION):
         return asking._replace(waiting_for=opening.dialog)

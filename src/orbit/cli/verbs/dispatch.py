@@ -1,4 +1,4 @@
-"""Give an agent a task to work on headlessly, and print the session's id
+"""Give an agent a task to work on headlessly, and print the session's id.
 
 A leading @claude, @codex or @copilot says which agent gets the task. The run stops, and needs
 attention, as soon as the agent asks for an approval or an answer.
@@ -15,7 +15,7 @@ from orbit.config.settings import Config
 def configure(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("task", nargs="+", metavar="TASK", help="what to do; - reads it from standard input")
-    add("--dir", metavar="D", help="where to work (default: here, or the session's directory)")
+    add("--dir", metavar="DIR", help="where to work (default: here, or the session's directory)")
     where = parser.add_mutually_exclusive_group().add_argument
     where("--worktree", action="store_true", help="work in a fresh worktree, on a new branch")
     where("--session", metavar="ID", help="continue this session, which must not be live")

@@ -3,7 +3,7 @@
 Whatever follows `--` is passed on to the agent.
 """
 
-from argparse import ArgumentParser, Namespace
+from argparse import SUPPRESS, ArgumentParser, Namespace
 
 from orbit.agents import AGENTS
 from orbit.cli import opening
@@ -16,13 +16,13 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--worktree", action="store_true", help="work in a fresh git worktree")
     opening.add_options(parser)
     # Before Python 3.12, `*` matches nothing at once, and then refuses what follows the options.
-    parser.add_argument("args", nargs="+", default=[], metavar="-- ARGS").required = False
+    parser.add_argument("args", nargs="+", default=[], help=SUPPRESS).required = False
+    parser.usage = "%(prog)s [OPTIONS] AGENT [-- ARGS]"
 
 
 def run(arguments: Namespace) -> int:
     from contextlib import AbstractContextManager, nullcontext
 
-    from orbit.actions.ready import wait_ready
     from orbit.actions.start import existing_directory, start
     from orbit.cli.output import warn_all
     from orbit.config.load import load_config
@@ -39,6 +39,8 @@ def run(arguments: Namespace) -> int:
     with place as cwd:
         pane, _ = start(arguments.agent, cwd, config, prompt=prompt, args=arguments.args, size=size)
     if arguments.worktree:
+        from orbit.actions.ready import wait_ready
+
         with starting_in_worktree(cwd, pane):
             wait_ready(pane, config)
     return opening.show_when_ready(pane, config, arguments, is_new=True)

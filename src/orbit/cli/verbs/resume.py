@@ -27,7 +27,6 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from orbit.actions import resume
-    from orbit.tmux import clients
 
     session, config = naming.named_session(arguments)
     size = opening.size_to_start_at(arguments)
@@ -44,6 +43,8 @@ def run(arguments: Namespace) -> int:
         try:
             pane = resume.resume(session, config, cwd=arguments.dir, size=size)
         except resume.LiveElsewhere as live:
+            from orbit.tmux import clients
+
             if size and live.tty and clients.go_to_own_pane(live.tty):
                 return 0
             raise

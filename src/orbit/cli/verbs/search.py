@@ -77,7 +77,7 @@ def _in_tools(wanted: "list[Transcripts]", query: "Query") -> "dict[str, Snippet
 
     shown = ""
     try:
-        for progress in scan_tools(wanted, query):
+        for progress in scan_tools(wanted, query, fork=True):
             if progress.share is not None and sys.stderr.isatty():
                 shown = f"searching tool output: {progress.share:.0%}, {len(progress.found)} found"
                 print(f"\r{shown}", end="", file=sys.stderr, flush=True)

@@ -1,4 +1,4 @@
-"""Type a prompt into an idle session, and confirm that its agent received all of it
+"""Type a prompt into an idle session, and confirm that its agent received all of it.
 
 Nothing is typed while the session is working, shows a dialog, or has a draft in its input.
 """

@@ -1,4 +1,4 @@
-"""Wait until a session stops working
+"""Wait until a session stops working.
 
 Exit 0 if it finished, 3 if it needs attention, 124 on a time-out, and 1 otherwise. With several
 sessions it waits for all, and exits with the highest of their codes.

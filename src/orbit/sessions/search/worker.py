@@ -8,7 +8,7 @@ import json
 import os
 from collections.abc import Iterator
 
-from orbit.agents import jsonl
+from orbit.agents.lines import MAX_LINE_BYTES, is_compressed, read_lines
 from orbit.files import open_regular
 from orbit.sessions.search.probe import Probe
 from orbit.sessions.search.query import Query, Snippet
@@ -75,8 +75,8 @@ def _blocks(path: str) -> Iterator[bytes | memoryview]:
 
     Most are ruled out, and to split or copy those would double the time.
     """
-    if jsonl.is_compressed(path):
-        yield from map(b"".join, jsonl.read_lines(path))
+    if is_compressed(path):
+        yield from map(b"".join, read_lines(path))
         return
     with open_regular(path) as file:
         view = memoryview(_BLOCK)
@@ -84,7 +84,7 @@ def _blocks(path: str) -> Iterator[bytes | memoryview]:
             whole = _BLOCK.rfind(b"\n", 0, size) + 1
             yield view[:whole]
             if whole < size:
-                yield b"".join((view[whole:size], file.readline(jsonl.MAX_LINE_BYTES)))
+                yield b"".join((view[whole:size], file.readline(MAX_LINE_BYTES)))
 
 
 if __name__ == "__main__":
