@@ -25,7 +25,8 @@ def summaries(terminal):
 
 
 def test_it_shows_the_roster_and_the_log_and_rides_out_the_hosts_absence(sandbox):
-    config = "[dashboard.broker_log]\nmax_messages = 9\nheight_lines = 14\n"
+    config = "[dashboard]\nshow_message_log = true\n"
+    config += "[dashboard.broker_log]\nmax_messages = 9\nheight_lines = 14\n"
     wave = BareWave(sandbox, "feat/auth", config=config)
     terminal = sandbox.terminal(*WAVE, "__dashboard", "paw-shop", size=(130, 30))
     terminal.wait_for("⚠ broker unreachable", "No agents")
@@ -42,7 +43,7 @@ def test_it_shows_the_roster_and_the_log_and_rides_out_the_hosts_absence(sandbox
     assert re.search(r"fix-typo +│ \? +│ 🟢 done", screen)
     assert "│ ────" not in screen and panel_height(screen) == 14
     assert summaries(terminal)[:3] == [
-        "from human: 1 error",
+        "from human: 1 error: No",
         "working (testing) ×3",
         "done: src/typos.rs",
     ]
@@ -65,6 +66,9 @@ def test_it_shows_the_roster_and_the_log_and_rides_out_the_hosts_absence(sandbox
     assert "Broker log" not in terminal.wait_for("broker log hidden — press l to show")
     terminal.press("l")
     terminal.wait_for("6 shown / 8 held")
+    terminal.resize(80, 30)
+    terminal.wait_for("held) — l hide · 1-9·0 filter · ↵ details ─")
+    eventually(lambda: re.search(r" ago +\[bold\]Why.*… │", terminal.screen()))
     terminal.resize(130, 16)
     eventually(
         lambda: "fix-typo   │" in (s := terminal.screen()) and "held" in s and panel_height(s) == 7,
@@ -114,7 +118,7 @@ def test_outside_a_wave_it_watches_the_broker_in_the_environment_and_no_stuck_ag
 
 
 def test_it_leaves_on_a_hangup_with_its_parent_and_with_its_terminal(sandbox):
-    wave = BareWave(sandbox)
+    wave = BareWave(sandbox, config="[dashboard.broker_log]\ndefault_visible = false\n")
     wave.save(wave.receipt._replace(broker_port=0))
     command = [*WAVE, "__dashboard", "paw-shop"]
     hung_up = sandbox.terminal(*command)
@@ -125,7 +129,9 @@ def test_it_leaves_on_a_hangup_with_its_parent_and_with_its_terminal(sandbox):
     bereft = subprocess.Popen(command, stdin=slave, stdout=slave, stderr=slave)
     os.close(slave)
 
-    hung_up.wait_for("broker disabled")
+    assert "Broker log" not in hung_up.wait_for("broker disabled", "press l to show")
+    hung_up.press("l")
+    eventually(lambda: "held" in (s := hung_up.screen()) and panel_height(s) == 20)
     pid = hung_up.pid
     hung_up.close()
     eventually(lambda: not processes.find(pid))

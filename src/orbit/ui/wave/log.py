@@ -28,6 +28,20 @@ _LABELS = {
 _DOT: Span = (" · ", theme.MUTED)
 _MARKS: dict[bool, Span] = {True: ("▌", theme.ACCENT), False: (" ", theme.PLAIN)}
 _MAX_NAME_WIDTH = 32
+_HINTS = (
+    "l hide · a all · 1-9·0 filter · ↵ details · Esc close",
+    "l hide · 1-9·0 filter · ↵ details",
+    "l hide",
+)
+# The corners, and the gap on each side of a title.
+_FRAME_WIDTH = 6
+
+
+def title(log: BrokerLog, width: int) -> str:
+    """The counts, and as many whole hints as a frame this wide has room for."""
+    counts = f"Broker log ({len(log.rows)} shown / {len(log.held)} held)"
+    titles = (f"{counts} — {hints}" for hints in _HINTS)
+    return next((text for text in titles if len(text) <= width - _FRAME_WIDTH), counts)
 
 
 class LogPanel(LinesWidget):
@@ -51,7 +65,7 @@ class LogPanel(LinesWidget):
         lit = tint + theme.STRONG
         return chips + [
             line(
-                [_MARKS[y == position], *_spans(row, labels, names, width - 1)],
+                [_MARKS[y == position], *_spans(row, labels, names, width - 2)],
                 width,
                 base=lit if y == position else None,
             )
@@ -69,7 +83,7 @@ class LogPanel(LinesWidget):
                 (" ", theme.PLAIN),
                 (f"{key}:{label}", _ACTIVE if label in active else theme.MUTED),
             ]
-            if span_width(lines[-1] + chip) > width:
+            if span_width(lines[-1] + chip) >= width:
                 lines.append([])
             lines[-1] += chip
         return lines

@@ -13,7 +13,7 @@ from textual.strip import Strip
 
 from orbit.text import one_line
 from orbit.ui import theme
-from orbit.ui.wave.log import Details, LogPanel
+from orbit.ui.wave.log import Details, LogPanel, title
 from orbit.ui.wave.table import AgentTable
 from orbit.ui.widgets.lines import LinesWidget, Span, line, span_width
 from orbit.wave.board import roster
@@ -32,7 +32,6 @@ _WAYS_OUT: dict[Place, list[Span]] = {
     "grid": [("ctrl+o d", theme.KEY), (" detach  ", theme.MUTED), *_QUIT],
     "page": [("q", theme.KEY), (" back ", theme.MUTED)],
 }
-_KEYS = "l hide · a all · 1-9·0 filter · ↵ details · Esc close"
 _STEPS = {"up": -1, "k": -1, "down": 1, "j": 1}
 _PAGES = {"pageup": -1, "pagedown": 1}
 _LINKS: dict[str, Span] = {
@@ -191,11 +190,11 @@ class WaveScreen(Screen[None], inherit_bindings=False):
         titled, lines = roster.layout(self.app.size.height, wanted, self._table.lines_needed + 2)
         if titled != self._heading.display:
             self._heading.display = titled
-        counts = f"{len(self._messages.rows)} shown / {len(self._messages.held)} held"
+        label = title(self._messages, self.app.size.width)
         # Setting either, even to what it is, has the whole panel drawn again.
         if lines != self._panel_shape[0]:
             self._panel_frame.display = lines > 0
             self._panel_frame.styles.height = lines
-        if counts != self._panel_shape[1]:
-            self._panel_frame.border_title = Content(f"Broker log ({counts}) — {_KEYS}")
-        self._panel_shape = lines, counts
+        if label != self._panel_shape[1]:
+            self._panel_frame.border_title = Content(label)
+        self._panel_shape = lines, label

@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from orbit.records.waves import SUPERVISOR
 from orbit.ui import theme
-from orbit.ui.widgets.lines import LinesWidget, Span, line
+from orbit.ui.widgets.lines import LinesWidget, Span, clipped, line, span_width
 from orbit.wave.board.roster import Line
 
 HEADINGS = Line("Agent", "CLI", "Status", "Last Update")
@@ -75,7 +75,9 @@ class AgentTable(LinesWidget):
         grid: list[list[Line | None]] = [[HEADINGS] * blocks]
         grid += (shown[y::deep] for y in range(min(deep, len(shown))))
         self._name_the_hidden([row for row in rest[:first] + rest[first + room :] if row])
-        strips = (Strip.join(line(_spans(row, widths), cell) for row in across) for across in grid)
+        strips = (
+            Strip.join(line(_spans(row, widths, cell), cell) for row in across) for across in grid
+        )
         return [strip.adjust_cell_length(width, theme.PLAIN) for strip in strips]
 
     def _name_the_hidden(self, hidden: list[Line]) -> None:
@@ -92,7 +94,7 @@ def _across(widths: Sequence[int]) -> int:
     return sum(widths) + len(_BETWEEN_CELLS) * (len(widths) - 1) + 2
 
 
-def _spans(row: Line | None, widths: Sequence[int]) -> list[Span]:
+def _spans(row: Line | None, widths: Sequence[int], room: int) -> list[Span]:
     if row is None:
         return [(" " + _BETWEEN_CELLS.join("─" * width for width in widths), RULE)]
     loud = theme.ATTENTION if row.stuck else theme.PLAIN
@@ -101,4 +103,11 @@ def _spans(row: Line | None, widths: Sequence[int]) -> list[Span]:
     for text, width, style in zip(row[:4], widths, styles, strict=True):
         fitted = text if cell_len(text) <= width else set_cell_size(text, width - 1) + "…"
         spans += [(_BETWEEN_CELLS if spans else " ", RULE), (set_cell_size(fitted, width), style)]
-    return [*spans, (f" {row.note}", theme.ATTENTION)] if row.note else spans
+    return spans + _note(row.note, room - span_width(spans) - 1)
+
+
+def _note(note: str, room: int) -> list[Span]:
+    """Where room is short, the command or the question matters more than the words before it."""
+    if cell_len(note) >= room:
+        note = note.split(": ", 1)[-1]
+    return clipped([(f" {note}", theme.ATTENTION)], room) if note else []

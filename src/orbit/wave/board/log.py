@@ -69,7 +69,7 @@ class BrokerLog:
             words = (
                 summaries.label(message),
                 summaries.subject(message),
-                summaries.summary(message),
+                summaries.with_errors(message),
             )
             label, agent, summary = (
                 one_line(word[:1001].translate(_BLANKS), 1000) for word in words

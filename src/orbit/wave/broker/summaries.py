@@ -31,6 +31,13 @@ def summary(message: Json) -> str:
         return ""
 
 
+def with_errors(message: Json) -> str:
+    """Its summary, which only counts the errors in feedback, and then what they say."""
+    errors = fields_of(message).get("errors")
+    said = " ".join(map(str, errors)) if isinstance(errors, list) else ""
+    return summary(message) + _if_any(": {}", said)
+
+
 def _if_any(template: str, value: Any) -> str:
     return template.format(value) if value and str(value).strip() else ""
 

@@ -5,7 +5,7 @@ import socket
 import time
 
 from orbit import processes
-from orbit.actions.ready import wait_until
+from orbit.actions.patience import wait_until
 from orbit.agents.contract.launch import clean_environment
 from orbit.errors import OrbitError
 from orbit.records import waves

@@ -146,7 +146,7 @@ def _inbox(caller: "Caller", given: Namespace) -> None:
     rows: list[tuple[str, ...]] = []
     for entry in found:
         message = entry["message"]
-        text = ": ".join((summaries.summary(message), *message["payload"].get("errors", ())))
+        text = summaries.with_errors(message)
         rows.append((str(entry["seq"]), summaries.label(message), summaries.subject(message), text))
     _table(rows, "no questions, feedback or blocks")
     print(f"last_seq: {last}")
