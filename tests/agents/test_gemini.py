@@ -5,8 +5,10 @@ import os
 from datetime import UTC, datetime
 
 import pytest
+from msgspec import msgpack
 
 from orbit.agents.gemini.inputbox import read_box
+from orbit.agents.gemini.launch import takes_prompts
 from orbit.agents.gemini.opened import sessions_of
 from orbit.agents.gemini.transcript import begin
 from orbit.agents.running import Instance
@@ -102,6 +104,52 @@ def test_what_a_cancelled_tool_writes_afterwards_does_not_reopen_the_turn(projec
     assert ending_after(message("user", "1", "go"), call) == "open"
     assert ending_after(message("info", "3", "Request cancelled."), call, result) == "interrupted"
     assert ending_after(message("user", "5", "again")) == "open"
+
+
+def fed(project, records):
+    """What was said and how it ended, with the state stored after each line as the index does."""
+    chat, said = begin(str(project.chat(A, 0))), []
+    for record in records:
+        chat.feed([json.dumps(record).encode()], said)
+        chat = msgpack.decode(msgpack.encode(chat), type=type(chat))
+    return [text for _, text in said], chat.ending
+
+
+TOUCHED = {"$set": {"lastUpdated": moment(0)}}
+REOPENED = {"$set": {"sessionId": A}}
+TURN = [message("user", "1", "go"), TOUCHED, message("gemini", "2", "done", model="m"), TOUCHED]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following",
+        "User has manually exited Plan Mode. Switching to Default mode.",
+        "- **Workspace Directories:**\n  - /work/api",
+        "Here is the user's editor context as a JSON object. This is for your information only.",
+    ],
+)
+def test_what_gemini_says_in_the_users_name_is_no_prompt_and_starts_no_turn(project, text):
+    records = [*TURN, message("user", "3", [{"text": text}]), TOUCHED]
+
+    assert fed(project, records) == (["go", "done"], "finished")
+
+
+def test_compression_says_nothing_twice_and_resuming_loses_no_prompt(project):
+    history = [("user", "summary"), ("gemini", "Got it."), ("user", "go"), ("gemini", "done")]
+    copies = [message(kind, f"new {text}", [{"text": text}]) for kind, text in history]
+    compressed = [*TURN, REOPENED, *copies, {"$patch": {"removeIds": ["1", "2"]}}, TOUCHED]
+    assert fed(project, compressed) == (["go", "done"], "finished")
+
+    resumed = [*compressed, REOPENED, message("user", "3", [{"text": "more"}]), TOUCHED]
+    assert fed(project, resumed) == (["go", "done", "more"], "open")
+
+
+def test_a_session_in_vim_mode_is_ready_for_a_prompt():
+    screen = "▄▄▄▄\n >   Press 'Esc' for NORMAL mode.\n▀▀▀▀\n ~/work"
+
+    assert takes_prompts(screen)
+    assert read_box(screen.split("\n"), 0, 0) == ("empty", "")
 
 
 def test_old_documents_subagents_and_damage_are_each_counted_rightly(project):

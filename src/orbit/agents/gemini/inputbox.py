@@ -6,7 +6,8 @@ from orbit.agents.contract.inputbox import InputBox
 
 # The mark is `*` where every tool is approved. In shell mode it is `!`, and the text would be run.
 _BOX = re.compile(r"(?m)^[▄─╭].*\n│? ([>*!]) (.*(?:\n(?![▀─╰]).*)*)\n[▀─╰].*")
-_PLACEHOLDER = re.compile(r"\s+(Type your message|Press 'Esc' for NORMAL mode)")
+# The second is that of its vim mode.
+PLACEHOLDERS = ("Type your message", "Press 'Esc' for NORMAL mode")
 
 
 def read_box(rows: list[str], x: int, y: int) -> tuple[InputBox, str]:
@@ -15,4 +16,5 @@ def read_box(rows: list[str], x: int, y: int) -> tuple[InputBox, str]:
     # An earlier prompt looks the same, and is the last one while a dialog's frame is below it.
     if box is None or box[1] == "!" or re.search("(?m)^[│╭╰]", screen[box.end() :]):
         return "hidden", ""
-    return ("empty", "") if _PLACEHOLDER.match(box[2]) else ("draft", box[2])
+    is_empty = box[2][:1].isspace() and box[2].lstrip().startswith(PLACEHOLDERS)
+    return ("empty", "") if is_empty else ("draft", box[2])

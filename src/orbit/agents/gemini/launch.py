@@ -9,6 +9,7 @@ from orbit.agents.contract.launch import (
     first_on_screen,
     session_choice,
 )
+from orbit.agents.gemini.inputbox import PLACEHOLDERS
 from orbit.model import Reason, Session, State
 
 CHILD_MARKS = ("GEMINI_CLI", "GEMINI_CLI_IN_SHELL", "GEMINI_CLI_NESTED_SESSION")
@@ -55,7 +56,7 @@ def startup_dialog(screen: str) -> str | None:
 
 
 def takes_prompts(screen: str) -> bool:
-    return "Type your message" in screen
+    return any(placeholder in screen for placeholder in PLACEHOLDERS)
 
 
 def viewer(session: Session) -> int | None:

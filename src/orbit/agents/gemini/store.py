@@ -66,4 +66,4 @@ def id_without_header(path: str) -> str:
     short = path.removesuffix(".jsonl")[-8:]
     log = read_log(path.rpartition("/chats/")[0])
     _, found, rest = log.partition(b'"sessionId": "' + os.fsencode(short))
-    return short + (rest[:28].decode(errors="replace") if found else "")
+    return short + (rest[:200].partition(b'"')[0].decode(errors="replace") if found else "")

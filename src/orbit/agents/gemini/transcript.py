@@ -5,7 +5,7 @@ applied: what was said stays searchable, and its tokens were spent.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Raw, Struct, field
 
@@ -16,7 +16,18 @@ from orbit.agents.lines import MAX_LINE_BYTES
 from orbit.files import open_regular
 from orbit.model import Reason
 
-_NOT_PROMPTS = ("<session_context>", "<hook_context>")
+# What Gemini CLI tells the model in the user's name. None of these starts a turn.
+_NOT_PROMPTS = (
+    "<session_context>",
+    "<hook_context>",
+    "I ran the following shell command:\n```sh\n",
+    "User has manually exited Plan Mode. Switching to ",
+    "- **Workspace Directories:**\n",
+    "Here is the user's editor context as a JSON object.",
+    "Here is a summary of changes in the user's editor context,",
+)
+# It sends this to make a turn go on.
+_NUDGE = "[System: You "
 _ASKING: dict[str, Reason] = {"ask_user": "question", "exit_plan_mode": "plan"}
 _EDITING = ("write_file", "replace")
 _GATED = ("run_shell_command", *_EDITING)
@@ -47,7 +58,7 @@ class _Call(Struct, gc=False):
 
 
 class _Subject(Struct, gc=False):
-    file_path: str = ""
+    file_path: str
 
 
 class _Record(Struct, gc=False, rename="camel"):
@@ -74,6 +85,16 @@ class _Record(Struct, gc=False, rename="camel"):
         parts = content if isinstance(content, list) else [content]
         return "".join(p if isinstance(p, str) else "" if p.thought else p.text for p in parts)
 
+    @property
+    def is_in_users_turn(self) -> bool:
+        """A prompt, a nudge or the results of tools."""
+        return self.type == "user" and not self.text.lstrip().startswith(_NOT_PROMPTS)
+
+    @property
+    def is_made_up(self) -> bool:
+        """A reply that Gemini CLI itself put in the history."""
+        return self.type == "gemini" and not self.model and isinstance(self.content, list)
+
 
 _decode = decoder(_Record)
 _decode_subject = decoder(_Subject)
@@ -82,16 +103,40 @@ _decode_subject = decoder(_Subject)
 class Chat(Transcript):
     told: set[str] = field(default_factory=set)
     path: str = ""
+    # See `_less_copies`.
+    reopened: bool = False
+    held: bytes = b""
+    copying: bool = False
 
     def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         for line in lines:
-            if record := _decode(line):
+            for record in self._less_copies(line):
                 self.take(record.change or record, said)
         if self.messages and not self.session:
             self.session = id_without_header(self.path)
         if self.kind == "subagent":
             # Its last record is a tool call, not an ending. Its parent's call spans its work.
             self.ending = "none"
+
+    def _less_copies(self, line: bytes) -> Iterator[_Record]:
+        """Compression sets the session's id again. Up to the next change, it then writes its
+        summary as a prompt, a made-up reply, and the latest messages under new ids.
+
+        Resuming also sets the id, so the prompt after that waits for the line that follows it.
+        """
+        if (record := _decode(line)) is None:
+            return
+        held, self.held = self.held, b""
+        if held and record.is_made_up:
+            self.copying = True
+        elif held and (prompt := _decode(held)):
+            yield prompt
+        if not record.id:
+            self.reopened, self.copying = bool(record.change and record.change.session_id), False
+        if self.reopened and record.is_in_users_turn:
+            self.reopened, self.held = False, bytes(line)
+        elif not self.copying:
+            yield record
 
     def take(self, record: _Record, said: list[Message]) -> None:
         self.session = self.session or record.session_id
@@ -105,13 +150,15 @@ class Chat(Transcript):
 
     def _message(self, record: _Record, said: list[Message]) -> None:
         text, is_new = record.text, record.id not in self.told
-        if record.type == "user" and not text.lstrip().startswith(_NOT_PROMPTS):
+        if record.is_in_users_turn:
             # One with no text carries the results of tools, even of those that were cancelled.
             if is_new and (text or self.ending != "interrupted"):
                 self.ending = "open"
-            self.say("user", text if is_new else "", said)
+            if is_new and not text.startswith(_NUDGE):
+                self.say("user", text, said)
         elif record.type == "gemini":
-            self.say("assistant", text if is_new else "", said)
+            if is_new and not record.is_made_up:
+                self.say("assistant", text, said)
             self._reply(record, text)
         elif record.type == "error" and self.ending == "open":
             self.end("failed", text)
