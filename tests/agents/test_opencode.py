@@ -1,14 +1,18 @@
 """OpenCode's database and screens, in the shapes that are slow to bring about."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
+from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from orbit.agents.contract.launch import Plan
-from orbit.agents.opencode import launch
+from orbit.agents.opencode import launch, log, store
 from orbit.agents.opencode.inputbox import read_box
+from orbit.agents.running import Instance
 from orbit.config.settings import Config
 from orbit.model import State
 from orbit.sessions.monitor import take_snapshot
@@ -30,7 +34,7 @@ def database(sandbox):
     return path
 
 
-def write(path, sessions=(), turns=()):
+def write(path, sessions=(), turns=(), **fields):
     is_new = not path.exists()
     with closing(sqlite3.connect(path, isolation_level=None)) as db:
         db.executescript(SCHEMA if is_new else "")
@@ -40,7 +44,7 @@ def write(path, sessions=(), turns=()):
         for session, role, at, text in turns:
             key = f"{session}-{at}"
             turn = {"role": role, "time": {"created": at, "completed": at}, "tokens": TOKENS}
-            row = key, session, at, at, json.dumps(turn)
+            row = key, session, at, at, json.dumps(turn | fields)
             db.execute("INSERT INTO message VALUES (?, ?, ?, ?, ?)", row)
             row = key, key, session, at, json.dumps({"type": "text", "text": text})
             db.execute("INSERT INTO part VALUES (?, ?, ?, ?, ?)", row)
@@ -66,6 +70,51 @@ def test_subagents_count_for_their_session_and_a_forks_copies_for_none(database)
 
     assert listed()["fork"] == ("hello", 3, 200)
     assert [path.name for path in database.parent.iterdir()] == [database.name]
+
+
+def test_a_count_below_zero_costs_no_reply_and_a_compaction_is_none(database):
+    write(database, [("top", None, 10)], [("top", "user", 11, "hello")], summary={"diffs": []})
+    write(database, turns=[("top", "assistant", 12, "hi")], tokens=TOKENS | {"input": -423})
+    write(database, turns=[("top", "assistant", 13, "So far: a greeting")], summary=True)
+
+    assert listed() == {"top": ("hello", 2, 50 + 100)}
+
+
+def test_a_title_that_is_not_utf8_costs_no_session(database):
+    write(database, [("top", None, 10)], [("top", "user", 11, "hello")])
+    with closing(sqlite3.connect(database, isolation_level=None)) as db:
+        db.execute("UPDATE session SET title = CAST(? AS TEXT)", (b"cut \xf0\x9f",))
+
+    assert listed()["top"][0] == "cut \ufffd"
+
+
+def test_a_commit_that_leaves_the_files_looking_the_same_is_seen_a_moment_later(
+    database, monkeypatch
+):
+    write(database, [("top", None, 10)], [("top", "user", 11, "hello")])
+    written = database.stat().st_mtime_ns
+    clock = SimpleNamespace(time=lambda: written / 1e9)
+    monkeypatch.setattr(store, "time", clock)
+    before = store.stat(store.path_of("top"))
+
+    write(database, turns=[("top", "assistant", 12, "hi")])
+    os.utime(database, ns=(written, written))
+    clock.time = lambda: written / 1e9 + 5
+
+    assert store.stat(store.path_of("top")) != before
+
+
+def test_a_log_line_that_quotes_another_is_no_event(sandbox):
+    start = "timestamp=2027-01-04T10:00:00.000Z level=INFO run=mine message="
+    path = Path(log.path())
+    path.parent.mkdir(parents=True)
+    with open(path, "a") as file:
+        file.write(f'{start}"creating instance"\n{start}loop session.id=ses_a step=0\n')
+        file.write(f"{start}evaluated pattern=\"grep '{start}asking id=per_1' notes\"\n")
+        file.flush()
+        [run] = log.Log().runs_of([Instance(os.getpid(), 0, "/", ["opencode"])]).values()
+
+    assert (list(run.sessions), run.asked) == (["ses_a"], 0)
 
 
 def test_sessions_that_are_each_others_parents_or_a_damaged_file_stop_no_listing(database):

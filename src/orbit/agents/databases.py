@@ -18,6 +18,7 @@ def read_only(path: str) -> Iterator[sqlite3.Connection]:
     mode = "mode=ro" if os.path.exists(f"{path}-wal") else "immutable=1"
     try:
         with closing(sqlite3.connect(f"file:{quote(os.fsencode(path))}?{mode}", uri=True)) as db:
+            db.text_factory = lambda text: text.decode(errors="replace")
             yield db
     except sqlite3.Error as error:
         raise ValueError(str(error)) from None

@@ -5,6 +5,7 @@ Every process appends to it, and marks its lines with a random `run` id.
 
 import os
 import re
+from contextlib import suppress
 from datetime import datetime
 
 from orbit import processes
@@ -14,12 +15,14 @@ from orbit.files import names_in, open_regular
 
 # How far back the first read goes.
 TAIL_BYTES = 2 << 20
+# Only at the start of a line: further on, a line can quote a command that an agent ran.
+_LINE = rb"\ntimestamp=([\d-]+T[\d:.]+Z) level=\w+ run=(\w+)"
 _EVENT = re.compile(
-    rb"timestamp=(\S+) level=\w+ run=(\w+) message="
+    _LINE + rb" message="
     rb"(?:(?:loop session\.id|created id)=(ses_\w+)( step=[1-9])?|asking id=per_"
     rb"|(\"creating instance\"))"
 )
-_RUN = re.compile(rb"timestamp=\S+ level=\w+ run=(\w+)")
+_RUN = re.compile(_LINE)
 
 
 class Run:
@@ -60,7 +63,7 @@ class Log:
             data = file.read()
         whole = data.rfind(b"\n") + 1
         self._offset = start + whole
-        for stamp, name, session, goes_on, began in _EVENT.findall(data, 0, whole):
+        for stamp, name, session, goes_on, began in _EVENT.findall(b"\n" + data[:whole]):
             run = self._runs.setdefault(name, Run())
             at = datetime.fromisoformat(stamp.decode()).timestamp()
             if goes_on:
@@ -85,11 +88,13 @@ def _last_written_by(pid: int) -> bytes | None:
     """The run named in the line that ends where this process last wrote."""
     end, log = 0, os.path.realpath(path())
     for descriptor in names_in(f"/proc/{pid}/fd"):
-        if os.path.realpath(f"/proc/{pid}/fd/{descriptor}") == log:
-            with open(f"/proc/{pid}/fdinfo/{descriptor}", encoding="ascii") as facts:
-                # pos:    1234
-                end = max(end, int(facts.readline().split()[1]))
+        # It may close a file, or exit, at any point. That must not cost the others their runs.
+        with suppress(OSError):
+            if os.readlink(f"/proc/{pid}/fd/{descriptor}") == log:
+                with open(f"/proc/{pid}/fdinfo/{descriptor}", encoding="ascii") as facts:
+                    # pos:    1234
+                    end = max(end, int(facts.readline().split()[1]))
     with open_regular(path()) as file:
         start = file.seek(max(0, end - (64 << 10)))
-        names = _RUN.findall(file.read(end - start))
-    return names[-1] if names else None
+        lines = _RUN.findall(b"\n" + file.read(end - start))
+    return lines[-1][1] if lines else None

@@ -7,6 +7,8 @@ from msgspec import Meta, Raw, Struct, field
 from orbit.agents.jsonl import Count, decoder
 
 Milliseconds = Annotated[int, Meta(ge=0, le=10**14)]
+# OpenCode finds these by subtraction, and with some providers the result is below zero.
+Remainder = Annotated[int, Meta(ge=-(10**12), le=10**12)]
 
 
 class Times(Struct, gc=False):
@@ -23,8 +25,8 @@ class Cache(Struct, gc=False):
 class Tokens(Struct, gc=False):
     """No two of these overlap."""
 
-    input: Count = 0
-    output: Count = 0
+    input: Remainder = 0
+    output: Remainder = 0
     reasoning: Count = 0
     cache: Cache = field(default_factory=Cache)
 
@@ -46,7 +48,13 @@ class Turn(Struct, gc=False):
     model_id: str = field(default="", name="modelID")
     tokens: Tokens = field(default_factory=Tokens)
     finish: str = ""
+    # True for a response that compacts the conversation. A prompt has the turn's diffs here.
+    summary: Raw = Raw()
     error: Failure | None = None
+
+    @property
+    def is_compaction(self) -> bool:
+        return bytes(self.summary) == b"true"
 
 
 class ToolState(Struct, gc=False):

@@ -5,15 +5,16 @@ The database also holds credentials. Only the tables that make up sessions are e
 
 import errno
 import os
+import time
 from collections.abc import Iterator
 from functools import lru_cache
 
 from orbit import files
 from orbit.agents.contract.store import Version, Walk, folder_from
-from orbit.files import Stamp
 
 # Only for sharing out the work of indexing.
 _TYPICAL_BYTES = 200_000
+_SETTLING = 1.0
 # Every change to a session is counted in `event_sequence`. Older versions have no count, or leave
 # it empty, and there the newest message stands for the session.
 _COUNTED = "(SELECT seq FROM event_sequence WHERE aggregate_id = session.id)"
@@ -63,11 +64,15 @@ def stat(path: str) -> Version:
 
 def _versions(database: str) -> dict[str, Version]:
     os.stat(database)
-    return _read_versions(database, files.stamp(database), files.stamp(f"{database}-wal"))
+    stamps = files.stamp(database), files.stamp(f"{database}-wal")
+    # A commit shows in the stamps before it can be read, and one in the same clock tick as the last
+    # may not show at all. So a fresh answer is asked for again once the writing has settled.
+    written = max((found[1] for found in stamps if found), default=0) / 1e9
+    return _read_versions(database, stamps, abs(time.time() - written) > _SETTLING)
 
 
 @lru_cache(maxsize=1)
-def _read_versions(database: str, *_unless_changed: Stamp | None) -> dict[str, Version]:
+def _read_versions(database: str, *_unless_changed: object) -> dict[str, Version]:
     from orbit.agents.databases import read_only
 
     try:

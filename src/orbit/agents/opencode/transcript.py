@@ -69,7 +69,8 @@ def _turns(db: sqlite3.Connection, session_id: str) -> list[tuple[str, Turn, lis
 def _take(session: Transcript, turn: Turn, pieces: list[Piece], said: list[Message]) -> None:
     session.modified = max(session.modified, _iso(turn.time.completed or turn.time.created))
     text = "\n".join(piece.text for piece in pieces if piece.type == "text" and not piece.synthetic)
-    session.say("user" if turn.role == "user" else "assistant", text, said)
+    if not turn.is_compaction:
+        session.say("user" if turn.role == "user" else "assistant", text, said)
     session.ending = "open"
     if turn.role == "user":
         return
@@ -98,7 +99,8 @@ def _call(session: Transcript, key: str, piece: Piece) -> None:
 
 def _count(session: Transcript, key: str, turn: Turn) -> None:
     tokens, cache = turn.tokens, turn.tokens.cache
-    sent, received = tokens.input + cache.read + cache.write, tokens.output + tokens.reasoning
+    sent = max(0, tokens.input) + cache.read + cache.write
+    received = max(0, tokens.output) + tokens.reasoning
     if sent or received:
         at = _iso(turn.time.created)
         session.responses[key] = Response(
