@@ -24,6 +24,8 @@ KEYS = [
     ("\x1b[", "alt+left_square_bracket", "\x1b["),
     ("\x1b[98:66;4u", "alt+B", "\x1bB"),
     ("\x1b\x7f", "alt+backspace", "\x1b\x7f"),
+    ("\x1b[27;2;8~", "shift+backspace", "\x7f"),
+    ("\x1b[27;3;8~", "alt+backspace", "\x1b\x7f"),
     ("\x1b\x01", "alt+ctrl+a", "\x1b\x01"),
     ("\x10", "ctrl+p", "\x10"),
     ("\x00", "ctrl+space", "\x00"),

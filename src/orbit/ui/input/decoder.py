@@ -157,6 +157,8 @@ def _keys(parameters: str, final: str) -> Iterator[Stroke]:
 def _coded(codes: list[int], modifiers: Modifier) -> Iterator[Stroke]:
     """A key given as its code point, perhaps with those of its shifted and its US-layout forms."""
     code, shifted, base = [*codes, 0, 0][:3]
+    # xterm's Backspace has the code of Ctrl+H, which comes here as a letter.
+    code = CONTROL_KEYS["backspace"] if code == 8 else code
     if name := _BY_CODE.get(code) or _KEYPAD.get(code):
         yield Stroke(name, modifiers)
     elif code < 0x20 or code in _PRIVATE or code > 0x10FFFF or 0xD800 <= code < 0xE000:
