@@ -92,14 +92,16 @@ def _kill_elsewhere(session: Session, pid: int, config: Config, force: bool) -> 
     _end_all(doomed)
 
 
-def close_pane(pane_id: str, spare: int | None = None) -> None:
-    """Close a pane, and end what its agent started, except for `spare` and what is below it."""
+def close_pane(pane_id: str, spare: int | None = None, agent: int | None = None) -> None:
+    """Close a pane, and end what its agent started, except for `spare` and what is below it.
+
+    `agent` is its pid, which tells one that was started by hand from the user's other jobs.
+    """
     if pane := panes.find_pane(pane_id):
-        _close(pane, spare)
+        _close(pane, spare, agent)
 
 
 def _close(pane: panes.Pane, spare: int | None = None, agent: int | None = None) -> None:
-    """`agent` is its pid, which tells one that was started by hand from the user's other jobs."""
     doomed = processes.descendants(pane.pid)
     if pane.tags["phase"].startswith("exit"):
         # What the user has put in the background of a shell is theirs.

@@ -47,26 +47,12 @@ def _search(
 
 def _first_match(agent: str, path: str, query: Query, probe: Probe) -> Snippet | None:
     for block in filter(probe.may_be_in, _blocks(path)):
+        # The parsers take as long to import as 200 MB take to rule out, and may never be needed.
+        from orbit.sessions.search.traffic import match_in
+
         for line in filter(probe.may_be_in, bytes(block).split(b"\n")):
-            if snippet := _match_in(agent, line, query):
+            if snippet := match_in(agent, line, query):
                 return snippet
-    return None
-
-
-def _match_in(agent: str, line: bytes, query: Query) -> Snippet | None:
-    # The parsers take as long to import as 200 MB take to rule out, and may never be needed.
-    from orbit.agents.contract.conversation import ToolResult, conversation
-    from orbit.sessions.toolcalls import tool_of
-
-    for event in conversation(agent).tool_events(line):
-        if isinstance(event, ToolResult):
-            snippet = query.snippet("tool output", event.text)
-        else:
-            tool = tool_of(event)
-            texts = [tool.subject, *(value for _, value in tool.arguments)]
-            snippet = query.snippet("tool call", "\n".join(texts))
-        if snippet:
-            return snippet
     return None
 
 
