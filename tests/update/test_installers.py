@@ -171,6 +171,10 @@ def test_pipx_updates_a_git_install_until_it_is_pinned(sandbox, upstream):
     assert update(sandbox)["status"] == "current"
     sandbox.run("pipx", "pin", "orbit-agents")
     assert "you pinned it" in update(sandbox)["message"]
+    [record] = sandbox.home.glob("**/pipx_metadata.json")
+    record.write_text("{")
+    [refusal] = sandbox.run("orbit", "update", check=False).stderr.splitlines()
+    assert "record of this copy is damaged" in refusal
 
 
 BREW = """#!/bin/sh

@@ -8,6 +8,7 @@ from lab.recording import Recording
 from lab.waiting import eventually
 from lab.waves import add_stand_in
 from orbit.ui.sessions.features.updates import STILL_FOR
+from orbit.update import news
 
 
 def test_the_dashboard_updates_twice_in_one_process_and_never_while_the_user_types(lab, upstream):
@@ -58,6 +59,31 @@ def test_the_dashboard_updates_twice_in_one_process_and_never_while_the_user_typ
         assert b"still here" in log.read()
     dashboard.press("q")
     eventually(lambda: dashboard.exit_code == 0, explain=dashboard.screen)
+
+
+def test_a_dashboard_restarts_when_another_orbit_updates_its_copy(sandbox):
+    script = sandbox.root / "new-orbit"
+    script.write_text('#!/bin/sh\necho "restarted with $*"; exec cat\n')
+    script.chmod(0o755)
+    dashboard = sandbox.dashboard("--no-update")
+
+    def has_restarted():
+        news.announce(news.Installed("9.0.0", str(script)))
+        return "restarted with --no-update" in dashboard.screen()
+
+    eventually(has_restarted, explain=dashboard.screen, interval=0.2)
+
+
+def test_news_of_an_earlier_update_or_of_another_copy_is_not_heard(monkeypatch):
+    installed = news.Installed("9.0.0", "/opt/orbit")
+    news.announce(installed)
+    listener = news.Listener()
+    assert listener.heard() is None
+
+    news.announce(installed._replace(release="10.0.0"))
+    assert listener.heard().release == "10.0.0"
+    monkeypatch.setattr(news.sys, "prefix", "/another/environment")
+    assert listener.heard() is None
 
 
 def test_each_switch_keeps_the_dashboard_from_looking(sandbox):

@@ -20,6 +20,15 @@ _OF_THE_PROJECT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "PYTHONPATH", "
 # None removes a variable.
 Variables = Mapping[str, str | None]
 
+# With these, only its arguments and its own records tell an installer where to look for a package.
+NO_OTHER_INDEX: Variables = {
+    **dict.fromkeys(("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS")),
+    **dict.fromkeys(("UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")),
+    **dict.fromkeys(("UV_FIND_LINKS", "UV_INDEX_STRATEGY", "UV_CONFIG_FILE")),
+    "PIP_CONFIG_FILE": os.devnull,
+    "UV_NO_CONFIG": "1",
+}
+
 
 def find(name: str) -> str:
     # Where uv's and pipx's own installers put them, which a shell may have no PATH to.

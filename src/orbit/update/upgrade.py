@@ -1,17 +1,15 @@
 """Look for a higher version, and install it."""
 
-import fcntl
-import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Literal, NamedTuple
 
 from packaging.version import Version
 
 from orbit import __version__, paths
 from orbit.errors import OrbitError
-from orbit.files import create_private
-from orbit.update import builds, sources
+from orbit.files import locked
+from orbit.update import builds, news, sources
 from orbit.update.installation import distribution, find_installer
 
 
@@ -20,8 +18,6 @@ class Outcome(NamedTuple):
     # What is installed now.
     version: str
     message: str
-    # The command to restart as, once updated.
-    script: str = ""
 
 
 def upgrade(say: Callable[[str], None], install: bool = True) -> Outcome:
@@ -33,6 +29,10 @@ def upgrade(say: Callable[[str], None], install: bool = True) -> Outcome:
             present = Version(distribution().version)
         except sources.LeftAlone as reason:
             return Outcome("left alone", __version__, f"orbit does not update this copy: {reason}")
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise OrbitError(
+                f"the installer's record of this copy is damaged ({error!r:.80}); reinstall orbit"
+            ) from None
         try:
             release = installer.newest()
         except OrbitError as error:
@@ -48,22 +48,19 @@ def upgrade(say: Callable[[str], None], install: bool = True) -> Outcome:
             installer.install(release)
         except (OrbitError, OSError) as error:
             raise OrbitError(f"the update to {release.version} failed: {error}") from None
-        message = f"updated orbit to {release.version}"
-        return Outcome("updated", str(release.version), message, installer.script)
+        news.announce(news.Installed(str(release.version), installer.script))
+        return Outcome("updated", str(release.version), f"updated orbit to {release.version}")
 
 
 @contextmanager
 def _alone() -> Iterator[None]:
-    try:
-        lock = create_private(paths.cache("update.lock"))
-    except OSError as error:
-        raise OrbitError(
-            f"cannot write in {paths.tilde(paths.cache())}: {error.strerror};"
-            " make it writable, or set XDG_CACHE_HOME"
-        ) from None
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(locked(paths.cache("update.lock")))
+        except OSError as error:
+            raise OrbitError(
+                f"cannot write in {paths.tilde(paths.cache())}: {error.strerror};"
+                " make it writable, or set XDG_CACHE_HOME"
+            ) from None
         builds.clear_scratch()
         yield
-    finally:
-        os.close(lock)

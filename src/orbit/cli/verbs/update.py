@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
 
     outcome = upgrade(warn, install=not arguments.check)
     if arguments.json:
-        print_json({key: getattr(outcome, key) for key in ("status", "version", "message")})
+        print_json(outcome._asdict())
     elif outcome.status == "left alone":
         raise OrbitError(outcome.message)
     else:

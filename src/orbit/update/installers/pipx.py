@@ -21,13 +21,6 @@ from orbit.update.sources import (
 )
 
 METADATA = os.path.join(sys.prefix, "pipx_metadata.json")
-# Only the recorded arguments may say where the package is looked for.
-_ARGUMENTS_ONLY = {
-    **dict.fromkeys(("PIP_INDEX_URL", "PIP_EXTRA_INDEX_URL", "PIP_FIND_LINKS")),
-    **dict.fromkeys(("UV_INDEX", "UV_DEFAULT_INDEX", "UV_EXTRA_INDEX_URL", "UV_FIND_LINKS")),
-    "PIP_CONFIG_FILE": os.devnull,
-    "UV_NO_CONFIG": "1",
-}
 
 
 class Pipx:
@@ -54,7 +47,7 @@ class Pipx:
         link = shutil.which(f"orbit{self._suffix}") or ""
         self._links = [link] if link and os.path.samefile(link, self.script) else []
         self._variables = {
-            **({} if repository else _ARGUMENTS_ONLY),
+            **({} if repository else programs.NO_OTHER_INDEX),
             "PIPX_HOME": os.path.dirname(os.path.dirname(sys.prefix)),
         }
 

@@ -19,12 +19,6 @@ from orbit.update.sources import (
 )
 
 RECEIPT = os.path.join(sys.prefix, "uv-receipt.toml")
-# Only the receipt may say where the package is looked for, not today's environment or uv.toml.
-_RECEIPT_ONLY = {
-    **dict.fromkeys(("UV_INDEX", "UV_DEFAULT_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL")),
-    **dict.fromkeys(("UV_FIND_LINKS", "UV_INDEX_STRATEGY", "UV_CONFIG_FILE")),
-    "UV_NO_CONFIG": "1",
-}
 
 
 class UvTool:
@@ -56,7 +50,7 @@ class UvTool:
             )
         self._links = [entry["install-path"] for entry in receipt.get("entrypoints", ())]
         self._variables = {
-            **({} if repository else _RECEIPT_ONLY),
+            **({} if repository else programs.NO_OTHER_INDEX),
             "UV_TOOL_DIR": os.path.dirname(sys.prefix),
             "UV_TOOL_BIN_DIR": os.path.dirname(self._links[0]) if self._links else None,
         }
