@@ -35,6 +35,12 @@ def earlier(session_id: str) -> list[str]:
     return [f"{top}/{name}" for name in _under(top)]
 
 
+def reading_order(path: str) -> tuple[str, bool]:
+    """Where a session has several files, their names start with the time. What one has lost has
+    the same name, and comes before it."""
+    return os.path.basename(path), f"/{EARLIER}/" not in path
+
+
 def _under(top: str) -> list[str]:
     found = ((at, name) for at, _, files in os.walk(top) for name in files if name[-4:] != ".tmp")
     return [f"{at}/{name}"[len(top) + 1 :] for at, name in found]

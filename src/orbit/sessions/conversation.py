@@ -1,6 +1,5 @@
 """A whole conversation, read from its transcripts: prompts, replies and tool calls in order."""
 
-import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -10,6 +9,7 @@ from orbit.agents.contract.transcript import Message, reader
 from orbit.agents.lines import read_lines
 from orbit.errors import OrbitError
 from orbit.model import Session
+from orbit.records.kept import reading_order
 from orbit.sessions.index.merging import Ledger
 from orbit.sessions.search.prose import messages
 from orbit.sessions.toolcalls import Tool, cannot_read, has_tool_traffic, tool_of
@@ -39,7 +39,7 @@ def sources_of(db: sqlite3.Connection, session: Session) -> Sources:
     if session.host:
         raise OrbitError(f"that session is on {session.host}; read it there with `orbit show`")
     pieces = Ledger(db).pieces(session.id)
-    paths = sorted((p.path for p in pieces if p.part.kind == "conversation"), key=os.path.basename)
+    paths = sorted((p.path for p in pieces if p.part.kind == "conversation"), key=reading_order)
     if all(has_tool_traffic(session.agent, path) for path in paths):
         return Sources(session.agent, tuple(paths))
     return Sources(session.agent, (), tuple(Said(*said) for said in messages(db, session.id)))
