@@ -84,6 +84,13 @@ def test_options_narrow_the_list(sandbox):
     assert titles("--agent", "codex") == []
 
 
+def test_an_empty_list_says_so_to_a_person_only(sandbox):
+    terminal = sandbox.terminal("sh", "-c", "orbit --list; orbit --list --agent codex; cat")
+    terminal.wait_for("no sessions yet", "no session fits")
+    done = sandbox.orbit("--list")
+    assert done.stdout + done.stderr == ""
+
+
 def test_a_closed_pipe_ends_it_quietly(sandbox):
     session(sandbox.home, "one")
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -97,6 +104,8 @@ def test_a_closed_pipe_ends_it_quietly(sandbox):
     [
         (["--nonsense"], 2, "orbit --help"),
         (["serach"], 2, "did you mean search?"),
+        (["attach", "1f"], 2, "did you mean `orbit resume`?"),
+        (["config"], 2, "~/.config/orbit/config.toml"),
         (["--list", "--since", "soon"], 2, "'soon' is not an age"),
         ([], 1, "needs a terminal"),
     ],

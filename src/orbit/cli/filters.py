@@ -14,7 +14,8 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 
 def add_filter_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--agent", action="append", choices=list(AGENTS), help="only this agent's sessions")
+    only = f"only this agent's sessions: {', '.join(AGENTS)}"
+    add("--agent", action="append", choices=list(AGENTS), metavar="AGENT", help=only)
     add("--dir", type=_directory, help="only sessions in or below this directory")
     add("--since", type=_moment, metavar="WHEN", help="only those active since: 2h, 7d, 2026-12-01")
 

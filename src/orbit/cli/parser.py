@@ -9,6 +9,17 @@ from typing import Any, NoReturn, Protocol, cast
 from orbit.cli import verbs
 from orbit.errors import UsageError
 
+# What people try first, for which the nearest spelling would mislead.
+_MEANT = {
+    "list ls ps sessions": "--list",
+    "attach open": "resume",
+    "stop": "kill",
+    "start run": "new",
+    "unpin": "pin --undo",
+    "unhide": "hide --undo",
+    "version": "--version",
+}
+
 
 class Command(Protocol):
     def configure(self, parser: ArgumentParser) -> None: ...
@@ -61,6 +72,19 @@ def full_parser() -> Parser:
     return parser
 
 
+def _hint(name: str) -> str:
+    from orbit.config.load import config_path
+    from orbit.config.tables import suggestion
+    from orbit.paths import tilde
+
+    if name == "config":
+        return f"; the settings are in {tilde(config_path())}"
+    for tried, meant in _MEANT.items():
+        if name in tried.split():
+            return f"; did you mean `orbit {meant}`?"
+    return suggestion(name, verb_names()) or "; see `orbit --help`"
+
+
 def parse(words: list[str]) -> tuple[Command, Namespace]:
     """The command that `words` name, and its arguments."""
     if words[:1] in (["-h"], ["--help"], ["help"]):
@@ -68,10 +92,7 @@ def parse(words: list[str]) -> tuple[Command, Namespace]:
     if words and not words[0].startswith("-"):
         name, *words = words
         if name not in verb_names():
-            from orbit.config.tables import suggestion
-
-            hint = suggestion(name, verb_names()) or "; see `orbit --help`"
-            raise UsageError(f"unknown command {name!r}{hint}")
+            raise UsageError(f"unknown command {name!r}{_hint(name)}")
         command, program = _command(f"verbs.{name}"), f"orbit {name}"
     else:
         command, program = _command("root"), "orbit"

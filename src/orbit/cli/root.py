@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 
 from orbit import __version__
 from orbit.cli.filters import add_filter_options, filter_from
-from orbit.cli.output import warn_all
+from orbit.cli.output import warn, warn_all
 from orbit.config.load import load_config
 from orbit.config.settings import Config, Update
 from orbit.errors import OrbitError
@@ -84,4 +84,6 @@ def _list(config: Config, arguments: Namespace) -> int:
     warn_all(warnings)
     if lines:
         print("\n".join(lines))
+    elif sys.stdout.isatty():
+        warn("no session fits" if any(narrowed) else "no sessions yet; see `orbit doctor`")
     return 0
