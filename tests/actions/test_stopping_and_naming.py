@@ -9,13 +9,16 @@ import sys
 
 import pytest
 
-from lab import standin
+from lab import records, standin
 from lab.panes import pane_terminal, row_when
 from lab.waiting import eventually
 from orbit import processes
+from orbit.cli.naming import named_sessions
+from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session
 from orbit.records import aliases, dispatches
+from orbit.sessions.index.catalogue import Catalogue
 from orbit.sessions.lookup import find_session
 from orbit.tmux import panes, server
 
@@ -155,3 +158,24 @@ def test_earlier_ids_are_followed_to_the_end_and_never_hide_a_present_one():
     for unknown in ("p", "", "../new-1", "n" * 5000):
         with pytest.raises(OrbitError, match="no session"):
             find_session(rows, unknown)
+
+
+def test_a_whole_id_needs_no_sweep_and_still_gives_the_row_as_it_is_now(sandbox, monkeypatch):
+    path, other = (records.session(sandbox.home, title) for title in ("Mine", "Other"))
+    sandbox.orbit("rename", path.stem, "Renamed")
+    records.append(path, records.prompt("One more"))
+
+    with monkeypatch.context() as patched:
+        patched.delattr(Catalogue, "update_all")
+        [row] = named_sessions([path.stem], Config())
+    assert (row.title, row.last_prompt) == ("Renamed", "One more")
+
+    moved = records.save(sandbox.home, path.read_bytes(), session_id=path.stem, slug="moved")
+    path.unlink()
+    assert named_sessions([path.stem], Config())[0].path == str(moved)
+    moved.unlink()
+    with pytest.raises(OrbitError, match="no session has an id"):
+        named_sessions([path.stem], Config(), states_only=True)
+    os.environ["CLAUDE_CONFIG_DIR"] = str(sandbox.home / "elsewhere")
+    with pytest.raises(OrbitError, match="no session has an id"):
+        named_sessions([other.stem], Config())

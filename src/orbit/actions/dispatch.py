@@ -190,7 +190,7 @@ def _claim(run: Run, config: Config) -> None:
     from orbit.actions.ready import current
     from orbit.records import kept
 
-    refuse_if_live(current(Session(run.agent, run.session), config))
+    refuse_if_live(current(Session(run.agent, run.session), config, states_only=True))
     kept.put_back(run.session)
 
 

@@ -83,9 +83,9 @@ def why_it_exited(pane: str, agent: str, code: int) -> str:
     return f"{agent or 'the command'} exited with code {code} before it was ready: {said}"
 
 
-def current(session: Session, config: Config) -> Session:
+def current(session: Session, config: Config, states_only: bool = False) -> Session:
     """`session` as it is now. The row that a caller holds may be seconds old."""
-    with Monitor(config, live_only=True, without=_NOT_NEEDED) as monitor:
+    with Monitor(config, live_only=True, states_only=states_only, without=_NOT_NEEDED) as monitor:
         rows, warnings, *_ = monitor.snapshot()
         if warnings:
             # If tmux is what is wrong, its sessions would seem to run elsewhere or not at all.

@@ -21,19 +21,23 @@ def add_id(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="the session's id, or the start of it")
 
 
-def named_session(arguments: Namespace) -> "tuple[Session, Config]":
+def named_session(arguments: Namespace, sweep: bool = False) -> "tuple[Session, Config]":
     config = _config()
-    return named_sessions([arguments.id], config)[0], config
+    return named_sessions([arguments.id], config, sweep=sweep)[0], config
 
 
-def named_sessions(ids: Sequence[str], config: "Config") -> list[Session]:
+def named_sessions(
+    ids: Sequence[str], config: "Config", *, sweep: bool = False, states_only: bool = False
+) -> list[Session]:
+    """`sweep` also finds the files that a session has gained. For `states_only`, see `Monitor`."""
     from orbit.records import aliases
-    from orbit.sessions.monitor import take_snapshot
+    from orbit.sessions.monitor import Monitor, take_snapshot
 
-    # Scripts give the whole ids of live sessions, and for those no store need be swept.
-    rows = take_snapshot(config, live_only=True).sessions
-    live = {row.key for row in rows}
-    if not all(each in live or aliases.follow(each) in live for each in ids):
+    # Scripts give whole ids, and for those no store need be swept.
+    with Monitor(config, live_only=True, states_only=states_only, named=ids) as monitor:
+        rows = monitor.snapshot().sessions
+    known = {row.key for row in rows}
+    if sweep or not all(each in known or aliases.follow(each) in known for each in ids):
         rows = take_snapshot(config).sessions
     return [find_session(rows, prefix) for prefix in ids]
 

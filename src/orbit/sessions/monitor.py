@@ -2,11 +2,12 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, TypeVar
 
 from orbit import processes
+from orbit.agents.contract.store import store
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.files import Stamp, stamp
@@ -40,15 +41,17 @@ class Monitor:
         *,
         live_only: bool = False,
         states_only: bool = False,
+        named: Sequence[str] = (),
         streaming: bool = False,
         hosts: bool = False,
         without: tuple[str, ...] = (),
     ) -> None:
         """`live_only` skips the stores and lists only the rows that other evidence names, so its
-        cost does not grow with history. With `states_only`, a row's other fields may be old.
+        cost does not grow with history. It also lists the indexed sessions whose ids are `named`.
+        With `states_only`, a row's other fields may be old.
         `hosts` adds other machines' sessions. `without` leaves out those sources of evidence."""
         self.catalogue = Catalogue()
-        self._live_only, self._states_only = live_only, states_only
+        self._live_only, self._states_only, self._named = live_only, states_only, named
         self._evidence = config, streaming, without if hosts else (*without, "hosts")
         self._watched: dict[str, Stamp | None] = {}
         self._glanced: dict[str, Stamp | None] = {}
@@ -138,6 +141,11 @@ class Monitor:
             busy = self._provisional or _any_working(last)
             alarm.wait(BUSY_TICK if busy else QUIET_TICK)
 
+    def quiet_for(self) -> float:
+        """Seconds since the last change to any file that the last snapshot rests on."""
+        changes = [found[1] for found in map(stamp, self._watched) if found]
+        return max(0, time.time() - max(changes, default=0) / 1e9)
+
     def wake(self, sweep: bool = False) -> None:
         """Have the stream look now."""
         self._sweep_wanted |= sweep
@@ -171,13 +179,25 @@ class Monitor:
         newest = [path for path, _ in zip(dormant, range(GLANCED_SESSIONS), strict=False)]
         self._glanced = {path: stamp(path) for path in self.catalogue.walk.watched + newest}
 
+    def _indexed(self, session_id: str) -> Session | None:
+        """Its row, if the transcript that the index knows of is still there."""
+        row = self.catalogue.row(session_id)
+        # The index may be from a time when the store was somewhere else.
+        if not (row and row.path.startswith(store(row.agent).root())):
+            return None
+        if not (self._states_only and stamp(row.path)):
+            self.catalogue.update_session(row.agent, session_id, (row.path,))
+            row = self.catalogue.row(session_id)
+        return row if row and row.path else None
+
     def _look(self) -> Snapshot:
         # Stamps are taken before anything is read, so a change made meanwhile is seen next tick.
         before = {path: stamp(path) for path in self._watched}
-        look = Look(self.catalogue, time.time(), {})
+        look = Look(self.catalogue, time.time(), {}, self._states_only)
         self._signals.gather(look, self._states_only)
         if not self._live_only:
             look.rows = dict(self.catalogue.rows())
+        look.rows |= {each: row for each in self._named if (row := self._indexed(each))}
         self._signals.amend(look)
         for source in self._sources:
             try:

@@ -59,7 +59,7 @@ def _here(agent: str | None, task: str, arguments: Namespace, config: Config) ->
     else:
         from orbit.cli.naming import named_sessions
 
-        [session] = named_sessions([arguments.session], config)
+        [session] = named_sessions([arguments.session], config, states_only=True)
         task = runs.task_for(session, agent, task)
         planned = runs.plan_follow_up(session, task, config, arguments.dir)
         run = runs.await_acceptance(runs.start(planned, config))

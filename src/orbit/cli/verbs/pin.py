@@ -15,7 +15,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from orbit.actions.mark import pin, unpin
 
-    session, config = named_session(arguments)
+    session, config = named_session(arguments, sweep=True)
     if arguments.undo:
         unpin(session, arguments.force)
     elif not pin(session, config):

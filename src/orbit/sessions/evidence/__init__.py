@@ -27,9 +27,13 @@ SOURCES = (
 class Look:
     """One pass over the evidence."""
 
-    def __init__(self, catalogue: Catalogue, now: float, rows: dict[str, Session]) -> None:
+    def __init__(
+        self, catalogue: Catalogue, now: float, rows: dict[str, Session], states_only: bool = False
+    ) -> None:
         self.catalogue = catalogue
         self.now = now
+        # A row's other fields may be old, so what no state depends on need not be indexed.
+        self.states_only = states_only
         # By `Session.key`. Where only live sessions were asked for, the others are missing.
         self.rows = rows
         # The agents' own signals, by session id, with the agent's name.

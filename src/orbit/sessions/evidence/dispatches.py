@@ -63,8 +63,11 @@ def _is_over(run: Run, look: Look) -> bool:
 
 def _show(run: Run, look: Look) -> None:
     if run.transcript:
-        look.watch |= look.catalogue.update_session(run.agent, run.session, [run.transcript])
-        if indexed := look.catalogue.row(run.session):
+        indexed = look.catalogue.row(run.session)
+        if not (look.states_only and indexed and indexed.path):
+            look.watch |= look.catalogue.update_session(run.agent, run.session, [run.transcript])
+            indexed = look.catalogue.row(run.session)
+        if indexed:
             look.rows.setdefault(run.session, indexed)
     if run.status == "running":
         look.pids.add(run.pid)
