@@ -31,13 +31,13 @@ def wait(sessions: Sequence[Session], config: Config, timeout: float | None) -> 
             resting = at_rest(snapshot.sessions)
             # With no agent running, no prompt can be queued.
             waiting -= {at for at in resting if not rows[at].status.running}
-            resting &= waiting
-            while resting:
-                time.sleep(HOLD)
-                again = at_rest(monitor.snapshot().sessions)
-                waiting -= resting & again
-                # The stream repeats nothing, so a rest that ended here might never be shown again.
-                resting = (resting | again) & waiting if time.monotonic() < deadline else set()
+            # The stream repeats nothing, so a rest that ends unseen by it might never show again.
+            followed = resting & waiting
+            while followed:
+                time.sleep(max(0, HOLD - monitor.quiet_for()) if resting & waiting else HOLD)
+                before, resting = resting, at_rest(monitor.snapshot().sessions)
+                waiting -= before & resting
+                followed = (followed | resting) & waiting if time.monotonic() < deadline else set()
             if not waiting:
                 break
         timer.cancel()
