@@ -208,11 +208,12 @@ def verbs(sandbox: Sandbox, live: list[str], project: Path) -> Iterator[Figure]:
 
     yield beside_python(sandbox, "`orbit watch` until its first line, huge", first_line, 10)
 
-    follow_ups, kills = [], []
-    for _ in range(5):
+    bare, follow_ups, kills = [], [], []
+    for _ in range(7):
+        bare.append(bare_start(sandbox, "claude", project, run))
         follow_ups.append(timed(sandbox, "dispatch", "SLOW: 600", "--session", run)[0])
         kills.append(timed(sandbox, "kill", run)[0])
-    own = statistics.median(bare_start(sandbox, "claude", project, run) for _ in range(5))
+    own = statistics.median(bare)
     added = statistics.median(follow_ups) - own
     yield versus(
         "What orbit adds to a follow-up to claude, huge", added, "its own start-up", own, 1

@@ -14,7 +14,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import psutil
 
@@ -31,8 +30,8 @@ RUNS = 7
 FRAME = 16.7
 # What feels immediate, for a key that lays the screen out anew or runs another program.
 INSTANT = 100
-# What each of these verbs must import before it can do anything.
-NEEDED = "orbit.cli.parser, orbit.config.load, orbit.actions.ready, subprocess, tomllib"
+# Python with the libraries that none of these verbs can do without, and nothing of orbit's.
+FLOOR = (sys.executable, "-c", "import argparse, json, sqlite3, subprocess")
 
 
 class Driven(Screen):
@@ -236,7 +235,7 @@ def verbs(sandbox: Sandbox) -> Iterator[Figure]:
         hook_line = json.load(file)["hooks"]["Stop"][0]["hooks"][0]["command"]
     resume = orbit("resume", session, "--detach")
     floor, hooked, by_hand, kill_pane, new, resumed, found, killed, diff, git_diff = race(
-        command(sandbox, sys.executable, "-c", f"import {NEEDED}"),
+        command(sandbox, *FLOOR),
         command(sandbox, "env", f"CLAUDE_PLUGIN_ROOT={plugin}", "sh", "-c", hook_line),
         start_by_hand,
         command(sandbox, *TMUX, "kill-pane", "-t", "by-hand"),
@@ -249,15 +248,16 @@ def verbs(sandbox: Sandbox) -> Iterator[Figure]:
         runs=RUNS,
     )
     shell = "tmux new-session, through a login shell"
+    imports = "Python with argparse, json, sqlite3 and subprocess"
     for work, taken, peer, peer_taken in (
         ("`orbit new --detach`, until ready", new, shell, by_hand),
         ("`orbit resume --detach`, until ready", resumed, shell, by_hand),
         ("`orbit kill`, until seen to be gone", killed, "tmux kill-pane", kill_pane),
         ("`orbit diff`, 100 of 1,000 files", diff, "git diff", git_diff),
     ):
-        figure = versus(work, taken, peer, peer_taken, 2)
-        yield replace(figure, goal=f"{figure.goal}; imports alone take {floor:.0f} ms")
-    yield versus("`orbit resume --detach`, already running", found, "its imports", floor, 0.5)
+        yield versus(work, taken, peer, peer_taken, 2)
+        yield versus("The same", taken, f"the floor: {imports}, then that", floor + peer_taken, 0.5)
+    yield versus("`orbit resume --detach`, already running", found, imports, floor, 0.5)
     yield at_most("Claude Code's hook, one event", hooked, 5, "ms")
 
     for each in (session, *others):

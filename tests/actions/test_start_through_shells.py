@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
@@ -13,13 +14,14 @@ from orbit.actions.start import start
 from orbit.config.settings import AgentCommand, Config
 from orbit.errors import OrbitError
 from orbit.records import launches
-from orbit.tmux import keyboard, panes, server
+from orbit.tmux import handoff, keyboard, panes, server
 
 AWKWARD = 'it\'s a "$HOME" [x] (y) \\ * !! `id` #{z} é;'
 RECORDER = """
 import json, os, signal, sys
 with open(os.environ["HOME"] + "/starts", "a") as log:
     print(json.dumps({"args": sys.argv[1:], "cwd": os.getcwd(), "env": dict(os.environ)}), file=log)
+assert not signal.pthread_sigmask(signal.SIG_BLOCK, [])
 print("recorded", flush=True)
 for line in sys.stdin:
     if line == "stop\\n":
@@ -120,6 +122,15 @@ def test_the_agent_starts_once_when_the_rc_file_leaves_the_shell(sandbox, record
     # A shell whose rc file ends it takes the pane with it.
     eventually(lambda: all(each.tags["phase"].startswith("exit") for each in panes.list_panes()))
     assert [seen["args"] for seen in starts(sandbox)] == [[AWKWARD]]
+
+
+def test_what_an_agent_waits_for_imports_nothing_slow():
+    call = handoff.python_call("orbit.actions.boot", "__dir__")
+    done = subprocess.run([call[0], "-Ximporttime", *call[1:]], capture_output=True, text=True)
+
+    imported = {line.split()[-1] for line in done.stderr.splitlines()}
+    assert "orbit.actions.claim" in imported
+    assert not imported & {"json", "re", "subprocess", "typing"}
 
 
 def test_folders_that_an_rc_file_puts_first_stay_first():

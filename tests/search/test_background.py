@@ -6,12 +6,13 @@ import signal
 from queue import SimpleQueue
 
 import psutil
+import pytest
 
 from lab import records, traffic
 from lab.records import append, prompt, reply, save
 from orbit.config.settings import Config
 from orbit.sessions.monitor import Monitor
-from orbit.sessions.search import searcher, tools
+from orbit.sessions.search import searcher, tools, worker
 from orbit.sessions.search.query import Query
 from orbit.sessions.search.tools import Transcripts, scan_tools
 
@@ -25,7 +26,8 @@ def workers():
     return [c["pid"] for c in children if "orbit.sessions.search.worker" in (c["cmdline"] or ())]
 
 
-def test_workers_share_the_files_and_name_those_that_cannot_be_read(sandbox):
+def test_workers_share_the_files_and_name_those_that_cannot_be_read(sandbox, monkeypatch):
+    monkeypatch.setattr(tools, "BATCH_BYTES", 2 << 30)
     found = [save(sandbox.home, traffic.command(f"make okapi{n}", "")) for n in range(5)]
     fifo, gone = (found[0].with_name(f"{name}.jsonl") for name in ("fifo", "gone"))
     os.mkfifo(fifo)
@@ -92,3 +94,14 @@ def test_a_match_is_found_wherever_the_blocks_of_a_file_fall(sandbox):
     [row] = json.loads(sandbox.orbit("search", "--json", "--tools", "okapi 回滚").stdout)
 
     assert row["id"] == path.stem and row["snippet"].endswith("数okapi 回滚")
+
+
+@pytest.mark.parametrize("ending", [b"", b"\n"])
+def test_blocks_are_whole_lines_and_leave_nothing_out(sandbox, monkeypatch, ending):
+    monkeypatch.setattr(worker, "_BLOCK", bytearray(8))
+    lines = [b"x" * length for length in (*range(20), 7, 7, 3, 3, 30, 1)]
+    path = save(sandbox.home, b"\n".join(lines) + ending)
+
+    blocks = [bytes(block) for block in worker._blocks(str(path))]
+
+    assert [line for block in blocks for line in block.splitlines()] == lines
