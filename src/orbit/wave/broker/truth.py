@@ -6,6 +6,8 @@ from orbit.config.load import load_config
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
 from orbit.model import Session, State
+from orbit.records.waves import Receipt
+from orbit.sessions.evidence.waves import sessions_of
 from orbit.sessions.monitor import Monitor
 from orbit.text import one_line
 from orbit.wave.broker import messages
@@ -32,6 +34,12 @@ def open_monitor(config: Config, streaming: bool = False) -> Monitor:
     # "calls" is the broker's own word about an agent, which must not come back as evidence.
     without = ("calls", "unread", "collisions", "marks", "hosts")
     return Monitor(config, live_only=True, streaming=streaming, without=without)
+
+
+def sessions(receipt: Receipt, config: Config) -> dict[str, Session]:
+    """Each agent's session at this moment."""
+    with open_monitor(config) as monitor:
+        return sessions_of(receipt, monitor.snapshot().sessions)
 
 
 def observe(session: Session | None) -> Observation:

@@ -5,13 +5,11 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Sequence
 
-from orbit.actions.kill import close_pane
 from orbit.errors import OrbitError
 from orbit.git import removal
 from orbit.model import State
 from orbit.records import waves
 from orbit.records.waves import Member, Receipt
-from orbit.sessions.evidence.waves import sessions_of
 from orbit.tmux import server
 from orbit.tmux.panes import Pane
 from orbit.tmux.server import TmuxError
@@ -34,8 +32,7 @@ def pause(receipt: Receipt) -> None:
 
 def stop(context: Context, receipt: Receipt) -> None:
     """End every pane, having noted which conversation each holds now."""
-    with truth.open_monitor(context.orbit) as monitor:
-        sessions = sessions_of(receipt, monitor.snapshot().sessions)
+    sessions = truth.sessions(receipt, context.orbit)
     held = {name: row.id for name, row in sessions.items() if row.path}
 
     def mark(saved: Receipt) -> Receipt:
@@ -59,8 +56,7 @@ def _without(name: str, member: Member) -> Receipt:
 
 def end_agent(receipt: Receipt, member: Member) -> None:
     """Close its pane, and end what it started: nothing may write to its worktree afterwards."""
-    if pane := running.look(receipt).agents.get(member.agent_id):
-        close_pane(pane.id, spare=os.getpid())
+    stage.end_agents(receipt, running.look(receipt._replace(worktrees=(member,))))
 
 
 def dismiss(context: Context, receipt: Receipt, member: Member) -> None:

@@ -100,8 +100,7 @@ def revive(context: Context, receipt: Receipt) -> Receipt:
 
 def bring_back(context: Context, receipt: Receipt, member: Member) -> bool:
     """Restart one agent that has exited or been killed, in its conversation. Says if it runs."""
-    pane = running.look(receipt).agents.get(member.agent_id)
-    if pane and not running.has_exited(pane):
+    if member.agent_id in running.alive(receipt, running.look(receipt)):
         raise OrbitError(f"{member.branch} already has an agent in {receipt.session_name}")
     clis.resolve(member.cli, context.loaded, context.orbit)
     workspaces.prepare(context, member)

@@ -13,7 +13,7 @@ from orbit.wave.launch import hosting, running
 def describe(place: Place) -> Json:
     receipt = place.receipt
     found = running.look(receipt)
-    state = running.state(receipt, found)
+    state, alive = running.state(receipt, found), running.alive(receipt, found)
     answer = probe(receipt.broker_url) if receipt.broker_url else None
     known = answer or _from_journal(receipt)
     rows = {row["agent_id"]: row for row in known.get("agents", ())}
@@ -30,7 +30,7 @@ def describe(place: Place) -> Json:
                 "cli": member.cli,
                 "worktree_path": member.worktree_path,
                 "pane": pane.id if (pane := found.agents.get(member.agent_id)) else None,
-                "running": bool(pane and not running.has_exited(pane)),
+                "running": member.agent_id in alive,
                 "cli_session_id": member.cli_session_id,
                 "spec_id": member.spec_id,
                 "status": rows.get(member.agent_id, {}).get("status"),

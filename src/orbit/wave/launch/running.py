@@ -38,8 +38,29 @@ def look(receipt: Receipt) -> Running:
 
 
 def has_exited(pane: Pane) -> bool:
-    """Whether an agent's pane has no agent in it: only the shell that it left, or nothing yet."""
+    """Whether an agent's pane has none of orbit's in it: only its shell, or nothing yet."""
     return pane.dead or Phase.parse(pane.tags["phase"]).name in ("", "exit")
+
+
+def restarted(receipt: Receipt, running: Running) -> dict[str, int]:
+    """The pid of each agent that the user has started again, in the shell that it left."""
+    left = {name: pane.id for name, pane in running.agents.items() if has_exited(pane)}
+    if not left:
+        return {}
+    from orbit.wave.broker import truth
+
+    return {
+        name: row.status.pid
+        for name, row in truth.sessions(receipt, truth.own_settings()).items()
+        if name in left and row.status.pane == left[name] and row.status.pid
+        if not row.status.background and truth.observe(row).status != truth.EXITED
+    }
+
+
+def alive(receipt: Receipt, running: Running) -> set[str]:
+    """The agents that run in their panes, whoever started them."""
+    launched = {name for name, pane in running.agents.items() if not has_exited(pane)}
+    return launched.union(restarted(receipt, running))
 
 
 def is_stale(receipt: Receipt) -> bool:
@@ -51,6 +72,6 @@ def state(receipt: Receipt, running: Running) -> State:
     if not running.panes:
         return "stopped"
     settled = time.time() - receipt.launched_at > GRACE_SECONDS
-    if settled and receipt.worktrees and all(map(has_exited, running.agents.values())):
+    if settled and receipt.worktrees and not alive(receipt, running):
         return "stopped"
     return receipt.status

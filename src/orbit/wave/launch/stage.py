@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
 
 from orbit.actions.kill import close_pane
 from orbit.actions.resume import is_at_prompt
@@ -65,9 +64,7 @@ def _readdress(context: Context, receipt: Receipt, found: Running) -> Receipt:
     if found.broker:
         hosting.stop(found.broker)
     moved = hosting.with_address(receipt, context.config.broker)
-    if moved.broker_url != receipt.broker_url and not all(
-        map(running.has_exited, found.agents.values())
-    ):
+    if moved.broker_url != receipt.broker_url and running.alive(receipt, found):
         context.warn("the broker has moved, so the running agents' GIT_PAW_BROKER_URL is old")
     return waves.update(
         receipt.session_name, lambda saved: moved._replace(worktrees=saved.worktrees)
@@ -139,15 +136,25 @@ def fit(receipt: Receipt, size: os.terminal_size) -> None:
         grid.tile(order, receipt.dashboard_pane)
 
 
+def end_agents(receipt: Receipt, found: Running) -> None:
+    """Close the panes of `found.agents`, and end what those agents started."""
+    by_hand = running.restarted(receipt, found)
+
+    def end(name: str) -> None:
+        # This command may itself be running in one of the panes.
+        close_pane(found.agents[name].id, spare=os.getpid(), agent=by_hand.get(name))
+
+    # Each agent takes seconds to leave.
+    with ThreadPoolExecutor(max(1, len(found.agents))) as pool:
+        list(pool.map(end, found.agents))
+
+
 def close(receipt: Receipt) -> None:
     """End the wave's tmux session and what its agents started. Returns when all has ended."""
     found = running.look(receipt)
     if not any(pane.tags["wave"] == receipt.session_name for pane in found.panes):
         return
-    agents = [pane.id for pane in found.agents.values()]
-    # Each agent takes seconds to leave. This command may itself be running in one of the panes.
-    with ThreadPoolExecutor(max(1, len(agents))) as pool:
-        list(pool.map(partial(close_pane, spare=os.getpid()), agents))
+    end_agents(receipt, found)
     if found.broker:
         hosting.stop(found.broker)
     # It fails if those panes were the last.

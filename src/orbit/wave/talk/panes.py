@@ -43,13 +43,11 @@ def last_lines(pane: str, count: int) -> str:
 def tell(receipt: Receipt, named: str, text: str) -> None:
     """Submit a prompt to an idle agent, and return once its transcript shows it."""
     from orbit.actions.send import NotNow, send
-    from orbit.sessions.evidence.waves import sessions_of
     from orbit.wave.broker import truth
 
     member, _ = find(receipt, named)
     config = truth.own_settings()
-    with truth.open_monitor(config) as monitor:
-        session = sessions_of(receipt, monitor.snapshot().sessions).get(member.agent_id)
+    session = truth.sessions(receipt, config).get(member.agent_id)
     if not session or not session.status.pane or truth.observe(session).status == truth.EXITED:
         raise Refused(f"orbit sees no agent in the pane of {member.agent_id}, so it typed nothing")
     try:
