@@ -52,7 +52,7 @@ def test_only_appended_lines_are_read_and_a_half_written_one_waits(sandbox, monk
     monkeypatch.setattr(
         ClaudeTranscript,
         "feed",
-        lambda self, lines, said: (fed.extend(lines), feed(self, lines, said)),
+        lambda self, lines, said: (fed.extend(new := list(lines)), feed(self, new, said)),
     )
 
     line = reply("second", 5)

@@ -12,7 +12,7 @@ from orbit.files import open_regular
 
 CHUNK_BYTES = 128 << 10
 # A reader may hold on to a stretch's lines, and its prose is one row of the index.
-CHUNKS_A_STRETCH = 256
+CHUNKS_A_STRETCH = 64
 MAX_LINE_BYTES = 128 << 20
 # Real transcripts shrink some 5 to 20 times.
 MAX_EXPANSION = 500

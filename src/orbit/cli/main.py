@@ -8,6 +8,9 @@ from collections.abc import Callable
 
 from orbit.errors import OrbitError
 
+# These wait on a sweep of the stores, so it starts before the rest of the line is parsed.
+_SWEEPING = ("--json", "--list", "search", "usage")
+
 
 def main() -> int:
     return guarded(lambda: _run(sys.argv[1:]))
@@ -24,6 +27,10 @@ def _run(words: list[str]) -> int:
         from orbit.cli.verbs.status import show
 
         return show()
+    if words and words[0] in _SWEEPING:
+        from orbit.sessions.index import ahead
+
+        ahead.start()
     from orbit.cli.parser import parse
 
     command, arguments = parse(words)

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import cache
 
 from orbit.text import one_line
 
@@ -18,9 +19,14 @@ def warn_all(messages: Iterable[str]) -> None:
 
 def as_json(value: object) -> str:
     """One line of JSON. It is all ASCII, so no control character can reach a terminal."""
+    return _encoder()(value)
+
+
+@cache
+def _encoder() -> Callable[[object], str]:
     import json
 
-    return json.dumps(value, separators=(",", ":"), check_circular=False)
+    return json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 def print_json(value: object) -> None:

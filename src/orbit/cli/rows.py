@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from collections.abc import Sequence
+from functools import cache
 from itertools import count, pairwise
 from unicodedata import combining, east_asian_width
 
@@ -16,7 +17,13 @@ _COLOURS = {State.NEEDS_ATTENTION: "1;33", State.WORKING: "36", State.FINISHED: 
 
 
 def rows_as_json(sessions: Sequence[Session]) -> str:
-    return as_json([to_json(session) for session in sessions])
+    return f"[{','.join(map(_row_as_json, sessions))}]"
+
+
+@cache
+def _row_as_json(session: Session) -> str:
+    """Remembered, as a listing is drawn up again if a transcript turns out to have grown."""
+    return as_json(to_json(session))
 
 
 def short_ids(sessions: Sequence[Session], among: Sequence[Session]) -> dict[str, str]:

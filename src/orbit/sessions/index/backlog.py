@@ -11,6 +11,7 @@ import signal
 import sys
 from contextlib import suppress
 
+from orbit.files import create_private
 from orbit.sessions.index.database import Database
 from orbit.sessions.index.sweep import Job
 
@@ -70,10 +71,11 @@ class Backlog:
                 self._start_worker()
 
     def _start_worker(self) -> None:
-        from tempfile import TemporaryFile
-
-        with TemporaryFile(dir=os.path.dirname(self._database.path)) as plan:
-            marshal.dump([[tuple(job) for job in batch] for batch in self._batches], plan)
+        # tempfile takes as long to import as 10 MB take to read.
+        path = f"{self._database.path}.{os.urandom(8).hex()}"
+        with open(create_private(path), "r+b") as plan:
+            os.unlink(path)
+            plan.write(marshal.dumps([[tuple(job) for job in batch] for batch in self._batches]))
             plan.seek(0)
             streams = [
                 (os.POSIX_SPAWN_DUP2, self._queue, 0),
@@ -127,6 +129,6 @@ if __name__ == "__main__":
     gc.set_threshold(50_000)
     # Standard input is the queue, and standard output's place is taken by the plan.
     with open(1, "rb", closefd=False) as plan_file:
-        plan_batches = [[Job(*job) for job in batch] for batch in marshal.load(plan_file)]
+        plan_batches = [[Job(*job) for job in batch] for batch in marshal.loads(plan_file.read())]
         _work(Database(sys.argv[1]), plan_batches, 0)
     os._exit(0)

@@ -23,8 +23,6 @@ class Catalogue:
         self.database = Database(default_path())
         # From the last sweep.
         self.walk = Walk()
-        # A sweep that was made elsewhere, to stand for the next one.
-        self.swept: tuple[Walk, list[Job]] | None = None
         self._backlog: Backlog | None = None
         self._delegated: list[Job] = []
         self._rows: dict[str, Session] = {}
@@ -41,8 +39,7 @@ class Catalogue:
         if self._backlog:
             return
         walk = Walk()
-        self.walk, jobs = self.swept or (walk, sweep(self.db, walk))
-        self.swept = None
+        jobs, self.walk = sweep(self.db, walk), walk
         if not jobs:
             return
         from orbit.sessions.index.backlog import Backlog, weight, workers_for

@@ -2,7 +2,6 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable
 from io import BufferedReader
 from typing import NamedTuple
 from unicodedata import normalize
@@ -19,6 +18,7 @@ from orbit.sessions.index.merging import merge, unpack
 from orbit.sessions.index.sweep import Job
 
 CHECKED_BYTES = 2048
+_MARKS = {"user": b"\0u", "assistant": b"\0a"}
 
 
 class FileRow(NamedTuple):
@@ -30,40 +30,50 @@ class FileRow(NamedTuple):
     problem: str | None = None
 
 
+class Packed(NamedTuple):
+    """A part, ready to be stored."""
+
+    part: Part
+    data: bytes
+    prose: list[bytes]
+
+
 class Reading(NamedTuple):
     job: Job
     # The row that this reading builds on, and the one that replaces it.
     before: FileRow | None
     after: FileRow | None
     resumed: bool = False
-    parts: tuple[tuple[Part, list[bytes]], ...] = ()
+    parts: tuple[Packed, ...] = ()
 
 
-def index_files(database: Database, jobs: Iterable[Job]) -> None:
+def index_files(database: Database, jobs: list[Job]) -> None:
     """Read these files and store them in one transaction, so a crash loses only this batch."""
-    readings = [_read(database.connection, job) for job in jobs]
+    rows = _rows(database.connection, jobs)
+    readings = [_read(database.connection, job, rows.get(job.path)) for job in jobs]
     with database.writing() as db:
+        rows = _rows(db, jobs)
         touched: set[str] = set()
         fresh: dict[str, Part] = {}
         for reading in readings:
             # If the row has moved on, another orbit has read this file meanwhile.
-            if reading.after != reading.before == _row(db, reading.job.path):
+            if reading.after != reading.before == rows.get(reading.job.path):
                 touched |= _store(db, reading)
                 if len(reading.parts) == 1:
-                    fresh[reading.job.path] = reading.parts[0][0]
+                    fresh[reading.job.path] = reading.parts[0].part
         merge(db, touched, fresh)
     if any(reading.before and not reading.after for reading in readings):
         # The log would go on holding the text of a transcript that the user has deleted.
         database.connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def _row(db: sqlite3.Connection, path: str) -> FileRow | None:
-    row = db.execute("SELECT * FROM files WHERE path = ?", (path,)).fetchone()
-    return FileRow(*row[1:]) if row else None
+def _rows(db: sqlite3.Connection, jobs: list[Job]) -> dict[str, FileRow]:
+    query = "SELECT files.* FROM json_each(?) CROSS JOIN files ON files.path = value"
+    wanted = msgspec.json.encode([job.path for job in jobs]).decode()
+    return {row[0]: FileRow(*row[1:]) for row in db.execute(query, (wanted,))}
 
 
-def _read(db: sqlite3.Connection, job: Job) -> Reading:
-    before = _row(db, job.path)
+def _read(db: sqlite3.Connection, job: Job, before: FileRow | None) -> Reading:
     if (stamp := job.stamp) is None:
         return Reading(job, before, None)
     try:
@@ -76,10 +86,10 @@ def _read(db: sqlite3.Connection, job: Job) -> Reading:
         transcript = reader(job.agent).begin(job.path)
         if transcript is None:
             whole = reader(job.agent).read_whole(job.path)
-            parts = tuple((part, [_prose(said)]) for part, said in whole)
+            parts = tuple(_packed(part, [_prose(said)]) for part, said in whole)
         elif is_compressed(job.path):
             with opened(job.path) as lines:
-                parts = ((transcript, _feed(transcript, lines)),)
+                parts = (_packed(transcript, _feed(transcript, lines)),)
         else:
             return _read_on(db, job, stamp, before, transcript)
         return Reading(job, before, FileRow(*stamp), parts=parts)
@@ -105,7 +115,7 @@ def _read_on(
         file.seek(offset)
         prose = _feed(transcript, lines := Lines(file))
         after = FileRow(*stamp, lines.offset, _checksum(file, lines.offset))
-    return Reading(job, before, after, offset > 0, ((transcript, prose),))
+    return Reading(job, before, after, offset > 0, (_packed(transcript, prose),))
 
 
 def _checksum(file: BufferedReader, offset: int) -> int:
@@ -125,8 +135,15 @@ def _feed(transcript: Transcript, lines: Lines) -> list[bytes]:
 
 
 def _prose(said: list[Message]) -> bytes:
-    texts = [f"\0{role[0]}{normalize('NFC', text.replace(chr(0), ' '))}" for role, text in said]
-    return b"".join([text.encode(errors="replace") for text in texts])
+    pieces: list[bytes] = []
+    for role, text in said:
+        pieces += _MARKS[role], normalize("NFC", text.replace("\0", " ")).encode("utf-8", "replace")
+    return b"".join(pieces)
+
+
+def _packed(part: Part, prose: list[bytes]) -> Packed:
+    searched = list(filter(None, prose)) if part.kind == "conversation" else []
+    return Packed(part, msgspec.msgpack.encode(part), searched)
 
 
 def _store(db: sqlite3.Connection, reading: Reading) -> set[str]:
@@ -139,9 +156,7 @@ def _store(db: sqlite3.Connection, reading: Reading) -> set[str]:
     query = "SELECT session, data FROM parts WHERE path = ?"
     old = dict(db.execute(query, (path,))) if reading.before else {}
     changed = set()
-    for part, prose in reading.parts:
-        data = msgspec.msgpack.encode(part)
-        texts = list(filter(None, prose)) if part.kind == "conversation" else []
+    for part, data, texts in reading.parts:
         if not part.session or (old.pop(part.session, None) == data and not texts):
             continue
         changed.add(part.session)
