@@ -124,9 +124,8 @@ class Watcher:
             self.press_until("BTab", lambda was=before: mode() not in (None, was), patience=10)
 
     def dismiss(self, key: str, dialog: str) -> None:
-        # Copilot can be slow to close a dialog, and a second key would land in its input.
-        patience = 4 if self.name == "copilot" else 0.7
-        self.press_until(key, lambda: dialog not in self.agent.terminal.screen(), patience)
+        # On a busy machine a dialog is slow to close, and a second key would land in the input.
+        self.press_until(key, lambda: dialog not in self.agent.terminal.screen(), patience=3)
 
     def ask_to_run(self, command: str) -> None:
         self.say(f"RUN: {command}")

@@ -36,6 +36,12 @@ def test_a_turn_is_not_finished_until_its_transcript_could_have_shown_a_failure(
     assert (failed.state, failed.waiting_for) == (BLOCKED, "overloaded")
 
 
+def test_a_failure_is_over_once_a_later_prompt_is_known_though_the_transcript_lags():
+    failed, rest = Details("failed", "overloaded", at=111), {"activity": "resting", "since": 116}
+    assert status(failed, prompted=110, **rest).state is BLOCKED
+    assert status(failed, prompted=115, **rest).state is FINISHED
+
+
 def test_what_an_earlier_process_left_unfinished_is_over():
     stale = Call(50, "rm -r a", "permission", gated=True)
     assert status(Details("open", at=50, calls=(stale,))).state is FINISHED

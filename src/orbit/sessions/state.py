@@ -72,9 +72,12 @@ def resolve(
         case "failed":
             return Verdict(_blocked(base, "error", details.error, details.at))
         case "resting":
-            behind = details.ending == "open" or details.at < (signal.prompted or 0) - SLACK
-            if behind and 0 <= age < ENDING_LAG:
+            is_outdated = details.at < (signal.prompted or 0) - SLACK
+            if (is_outdated or details.ending == "open") and 0 <= age < ENDING_LAG:
                 return Verdict(base, provisional=True)
+            if is_outdated:
+                # A failure or a plan that the user has since replied to is not waiting for them.
+                details = Details(at=details.at)
     return Verdict(_at_rest(base, signal, details))
 
 
