@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -59,3 +60,26 @@ def test_a_table_folds_a_long_word_rather_than_cut_it():
     laid = lay_out(Block("markdown", f"|a|b|\n|-|-|\n|{'x' * 60}|y|"), 30, None)
 
     assert sum(line.plain.count("x") for line in laid.lines) == 60
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "|command|does|\n|-|-|\n|`ls | wc`|okapi|",
+        "|" + "a|" * 20 + "\n|" + "-|" * 20 + "\n|okapi|",
+        "- " * 14 + "okapi",
+        "![a chart](charts/okapi.png)",
+    ],
+    ids=["a pipe in a cell", "too many columns", "nested too deep", "an image"],
+)
+def test_no_word_is_lost_to_markdown(text):
+    assert len(lay_out(Block("markdown", text), 40, Query("okapi")).matches) == 1
+
+
+def test_markdown_that_loses_no_word_is_rendered():
+    text = "# Steps\n\n3. **one**\n3. [two](a/b)\n\n```python\nthree\n```"
+
+    lines = lay_out(Block("markdown", text), 40, None).lines
+
+    shown = " ".join(line.plain for line in lines).split()
+    assert shown == ["Steps", "3", "one", "4", "two", "(a/b)", "three"]

@@ -1,6 +1,7 @@
 """Turn one block of a conversation into screen lines, with a query's matches marked."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from itertools import dropwhile
 from typing import ClassVar, NamedTuple
@@ -24,10 +25,10 @@ from orbit.ui import theme
 MATCH = theme.MATCH + Style(dim=False)
 CURRENT_MATCH = MATCH + Style(bgcolor="#ff8c42", bold=True)
 
-# Tags, entities and link definitions stay as they were written. Otherwise they would vanish, or
-# become characters that `plain` has not seen.
+# Tags, entities and link definitions stay as they were written, and an image is a link. Otherwise
+# they would vanish, or become characters that `plain` has not seen.
 _PARSER = MarkdownIt(options_update={"html": False}).enable(["strikethrough", "table"])
-_PARSER.disable(["entity", "reference"])
+_PARSER.disable(["entity", "reference", "image"])
 _STYLES = {
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "table.header"), theme.STRONG),
     **dict.fromkeys(("block_quote", "hr", "table.border", "link_url"), theme.MUTED),
@@ -96,14 +97,27 @@ def _lines(block: Block, width: int) -> Iterator[Text]:
     text = normalize("NFC", plain(block.text))
     if block.tool:
         yield _call(block, width)
-    elif block.kind == "markdown":
-        options = _CONSOLE.options.update(width=width, overflow="fold")
-        rows = _CONSOLE.render_lines(_Markdown(text), options, pad=False)
-        # Rich puts an empty line above a list or a table even when nothing comes before it.
-        for segments in dropwhile(lambda row: not Segment.get_line_length(row), rows):
-            yield Text.assemble(*((part.text, part.style or "") for part in segments))
+    elif block.kind == "markdown" and (lines := _rendered(text, width)):
+        yield from lines
     else:
         yield from Text(text).wrap(_CONSOLE, width, overflow="fold")
+
+
+def _rendered(text: str, width: int) -> list[Text] | None:
+    """None if words would be lost: those of a row with a `|` too many, say, or of a table or a
+    nested list that has no room."""
+    document = _Markdown(text)
+    options = _CONSOLE.options.update(width=width, overflow="fold")
+    rows = _CONSOLE.render_lines(document, options, pad=False)
+    lines = [
+        Text.assemble(*((part.text, part.style or "") for part in segments))
+        # Rich puts an empty line above a list or a table even when nothing comes before it.
+        for segments in dropwhile(lambda row: not Segment.get_line_length(row), rows)
+    ]
+    # A fence's language is not meant to be shown.
+    shown = [*(line.plain for line in lines), *(token.info for token in document.parsed)]
+    lost = Counter(text) - Counter("".join(shown))
+    return None if any(map(str.isalpha, lost)) else lines
 
 
 def _call(block: Block, width: int) -> Text:
