@@ -67,6 +67,17 @@ def test_a_file_that_only_looks_right_is_refused_with_the_cause(sandbox, saved, 
     assert cause in str(refusal.value)
 
 
+def test_a_setting_in_the_wrong_table_is_told_where_it_belongs(sandbox):
+    sandbox.write_config('auto = true\n[update]\nicons = "text"\ntimeout = "1h"\nkeys = 1\n')
+
+    assert [warning.partition("unknown key ")[2] for warning in load_config()[1]] == [
+        "auto; it belongs under [summary] or [update]",
+        "update.icons; it belongs above the first [table]",
+        "update.timeout; it belongs under [dispatch]",
+        "update.keys",
+    ]
+
+
 def test_with_no_home_to_write_in_the_defaults_hold_and_each_refusal_has_its_remedy(sandbox):
     # Below a file: no permission would keep root out.
     (sandbox.root / "file").touch()

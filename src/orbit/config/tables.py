@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import partial
-from typing import Any, Literal, TypeVar, cast, get_args, get_origin
+from typing import Any, Literal, NamedTuple, TypeVar, cast, get_args, get_origin
 
 from orbit.config.remembered import remembered
 from orbit.config.settings import Seconds
@@ -65,10 +65,17 @@ def duration(text: str) -> Seconds | None:
 
 def build(kind: type[T], value: object, origin: str, warnings: list[str], key: str = "") -> T:
     """`value` as a `kind`. Errors name `origin` and the key; unknown keys add to `warnings`."""
-    return cast(T, _convert(kind, value, origin, warnings, key))
+    return cast(T, _convert(kind, value, _Source(kind, origin, warnings), key))
 
 
-def _convert(kind: Any, value: Any, origin: str, warnings: list[str], key: str) -> object:
+class _Source(NamedTuple):
+    # What the whole of it is to become.
+    kind: Any
+    origin: str
+    warnings: list[str]
+
+
+def _convert(kind: Any, value: Any, source: _Source, key: str) -> object:
     generic, arguments = get_origin(kind), get_args(kind)
     if generic is Literal:
         if value in arguments:
@@ -91,29 +98,43 @@ def _convert(kind: Any, value: Any, origin: str, warnings: list[str], key: str) 
         allowed = "a table"
     elif generic is Mapping:
         return {
-            name: _convert(arguments[1], item, origin, warnings, f"{key}.{name}")
+            name: _convert(arguments[1], item, source, f"{key}.{name}")
             for name, item in value.items()
         }
     else:
-        return _record(kind, value, origin, warnings, key)
-    raise OrbitError(f"{origin}: {key} is {value!r:.60}, but must be {allowed}")
+        return _record(kind, value, source, key)
+    raise OrbitError(f"{source.origin}: {key} is {value!r:.60}, but must be {allowed}")
 
 
-def _record(kind: Any, table: dict[str, Any], origin: str, warnings: list[str], key: str) -> object:
+def _record(kind: Any, table: dict[str, Any], source: _Source, key: str) -> object:
     types = dict(kind.__annotations__)
     others_type = types.pop(OTHER_TABLES, None)
     fields, others = {}, {}
     for name, value in table.items():
         dotted = f"{key}.{name}".lstrip(".")
         if name in types:
-            fields[name] = _convert(types[name], value, origin, warnings, dotted)
+            fields[name] = _convert(types[name], value, source, dotted)
         elif others_type and isinstance(value, dict):
             others[name] = value
         else:
-            warnings.append(f"{origin}: unknown key {dotted}{suggestion(name, list(types))}")
+            hint = _rightful_place(name, source.kind) or suggestion(name, list(types))
+            source.warnings.append(f"{source.origin}: unknown key {dotted}{hint}")
     if others:
-        fields[OTHER_TABLES] = _convert(others_type, others, origin, warnings, key)
+        fields[OTHER_TABLES] = _convert(others_type, others, source, key)
     return kind(**fields)
+
+
+def _rightful_place(name: str, whole: Any) -> str:
+    """A line that is added at the end of a file falls into its last table."""
+    fields = getattr(whole, "__annotations__", {})
+    if name in fields and not _is_table(fields[name]):
+        return "; it belongs above the first [table]"
+    tables = [f"[{table}]" for table in fields if name in getattr(fields[table], "_fields", ())]
+    return f"; it belongs under {' or '.join(tables)}" if tables else ""
+
+
+def _is_table(kind: Any) -> bool:
+    return hasattr(kind, "_fields") or get_origin(kind) is Mapping
 
 
 def suggestion(word: str, choices: list[str]) -> str:
