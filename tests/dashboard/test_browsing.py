@@ -12,8 +12,10 @@ from lab.records import append, prompt, save, session
 from lab.sandbox import ORBIT
 from lab.waiting import eventually
 from orbit.config.settings import Config
+from orbit.config.upkeep import tend
 from orbit.sessions.filters import Filter
 from orbit.ui.keys import BINDINGS, Keymap
+from orbit.ui.sessions import footer
 from orbit.ui.sessions.app import Dashboard
 from orbit.ui.sessions.feed import Feed
 
@@ -41,6 +43,12 @@ def expect(terminal, *titles, selected=None):
         return order == titles and (not selected or re.search(f"▌ +{selected}", pane))
 
     eventually(holds, explain=terminal.screen)
+
+
+def run_headless(pilot):
+    feed = Feed(Config(), lambda: None)
+    Dashboard(Config(), feed, [], Filter()).run(headless=True, auto_pilot=pilot)
+    feed.stop()
 
 
 def test_keys_sort_group_and_widen_the_list_and_the_choice_is_remembered(sandbox, history):
@@ -92,15 +100,60 @@ def test_the_selection_follows_its_session_and_the_mouse_moves_it(sandbox, histo
     orbit.wait_for("3 of 3 sessions")
 
 
+def test_a_long_list_shows_where_it_is_and_a_new_view_starts_from_the_top(sandbox):
+    for number in range(1, 21):
+        session(sandbox.home, f"Task {number:02}", hours=number)
+    sandbox.write_config('group = true\ngroup_by = "agent"\nrecent_days = 0\n')
+    orbit = sandbox.dashboard(size=(80, 24))
+
+    def has_thumb(line):
+        return "".join(left_pane(orbit).splitlines()[line:][:1]).endswith("▕")
+
+    orbit.wait_for("claude 20", "Task 01")
+    eventually(lambda: has_thumb(0) and not has_thumb(-2), explain=orbit.screen)
+    orbit.press("G")
+    eventually(lambda: has_thumb(-2) and not has_thumb(0), explain=orbit.screen)
+
+    orbit.press(*"k" * 15)
+    eventually(lambda: re.search("▌ +Task 05", left_pane(orbit)), explain=orbit.screen)
+    assert "Task 01" not in orbit.screen()
+    orbit.press("p")
+    orbit.wait_for("Task 01", "▌     Task 05")
+
+
+def test_a_message_that_has_been_read_goes_at_the_next_key(sandbox, history, monkeypatch):
+    async def press_keys(pilot):
+        app = pilot.app
+        for reading_seconds, sticky in ((3600, False), (0, True), (0, False)):
+            monkeypatch.setattr(footer, "_READING_SECONDS", reading_seconds)
+            app.say("an old error", "error", sticky)
+            await pilot.press("j")
+            stayed.append("an old error" in app.footer.draw(80, 2)[0].text)
+        app.exit()
+
+    stayed = []
+    # Or the first run's note about the config file would replace the message.
+    tend()
+    monkeypatch.setitem(footer._SECONDS, "error", 3600)
+    run_headless(press_keys)
+    assert stayed == [True, True, False]
+
+
 def test_with_no_sessions_it_says_where_it_looked_and_fits_any_size(sandbox):
     orbit = sandbox.dashboard(env={"CODEX_HOME": "/srv/codex"}, size=(120, 40))
     orbit.wait_for("No sessions yet", "~/.claude", "/srv/codex", "~/.copilot", "▄▄▄▄")
+    eventually(lambda: orbit.press("W") or "No session is selected" in orbit.screen())
+    orbit.resize(80, 24)
+    orbit.wait_for("orbit  nothing is running", "│  ~/.local/share/opencode/opencode.db │")
     orbit.press("?")
-    orbit.wait_for("KEYS", *(BINDINGS[action].help for action in ("sort", "filter", "quit")))
+    first = orbit.wait_for("KEYS", "more lines", "esc close")
+    orbit.press("G")
+    sheet = first + orbit.wait_for(BINDINGS["quit"].help, "not running")
+    assert [each.help for each in BINDINGS.values() if each.help not in sheet] == []
     orbit.press("?")
     session(sandbox.home, "Alpha")
     orbit.resize(20, 5)
-    orbit.wait_until_gone("▄▄▄▄")
+    orbit.wait_for("Alpha")
     orbit.resize(80, 24)
     expect(orbit, "Alpha")
 
@@ -130,10 +183,8 @@ def test_a_closed_screen_is_freed(sandbox, history):
         counts.append(sum(isinstance(each, StylesCache) for each in gc.get_objects()))
         pilot.app.exit() if len(counts) == 2 else await open_and_close(pilot)
 
-    counts, config = [], Config()
-    feed = Feed(config, lambda: None)
-    Dashboard(config, feed, [], Filter()).run(headless=True, auto_pilot=open_and_close)
-    feed.stop()
+    counts = []
+    run_headless(open_and_close)
     assert counts[1] - counts[0] < 5
 
 

@@ -112,7 +112,9 @@ def test_the_dashboard_works_on_a_host_and_outlives_losing_it(sandbox, remote):
     terminal.wait_for("Another one")
     terminal.type("ffirst rep\r")
     terminal.wait_for("prompt: SAY: first reply")
-    assert "Another one" not in terminal.screen()
+    assert not any(text in terminal.screen() for text in ("Another one", "reads on"))
+    terminal.type("v")
+    terminal.wait_for("read it with `orbit show build:")
     terminal.press("Escape")
     terminal.wait_for("Another one")
 

@@ -17,7 +17,7 @@ def checkouts(sandbox, repo):
 
 def test_the_composers_prompt_comes_back_and_its_worktree_goes(sandbox):
     repo = sandbox.project()
-    sandbox.write_config(MISSING)
+    sandbox.write_config(MISSING + MISSING.replace("claude", "codex"))
     dashboard = sandbox.dashboard(size=SIZE, cwd=repo)
 
     dashboard.type("Nmy careful prompt\t\t\t \r")
@@ -27,12 +27,12 @@ def test_the_composers_prompt_comes_back_and_its_worktree_goes(sandbox):
     # One that cannot be typed goes as an argument, and is kept all the same.
     dashboard.press("N")
     dashboard.wait_for("NEW SESSION", "my careful prompt")
-    dashboard.type("\x15/review it all\r")
+    dashboard.type("\x15@codex /review it all\r")
     dashboard.wait_for("N has your prompt", "○ shell")
     dashboard.close()
-    dashboard = sandbox.dashboard(size=SIZE, cwd=repo)
+    dashboard = sandbox.dashboard(size=SIZE)
     dashboard.press("N")
-    dashboard.wait_for("NEW SESSION", "/review it all")
+    dashboard.wait_for("NEW SESSION", "/review it all", "Starts Codex", "~/work/api")
 
 
 def test_a_worktree_is_undone_if_its_agent_never_ran_and_named_otherwise(sandbox):

@@ -121,6 +121,9 @@ class Dashboard(ThemedApp[Afterwards]):
         self.show_hints()
 
     async def act(self, action: str | None) -> None:
+        if action and BINDINGS[action].needs_row and not self.selected:
+            self.say("No session is selected.")
+            return
         try:
             result = self.handlers[action]() if action in self.handlers else None
             if inspect.iscoroutine(result):
@@ -178,13 +181,15 @@ class Dashboard(ThemedApp[Afterwards]):
     def select(self, key: str) -> None:
         """Select a session, clearing what hides it. If it has no row yet, do so when it has."""
         self._wanted = key
-        if self.list.position_of(key) is None and (self.listing.query or self.listing.restriction):
+        if (self.listing.query or self.listing.restriction) and self.list.position_of(key) is None:
             self.listing.query = ""
             for undo in self.on_back:
                 undo()
-        self.rearrange()
+        self.relist()
 
     def restrict(self, restriction: Restriction | None) -> None:
+        if not (restriction and self.listing.restriction):
+            self.list.rewind()
         self.listing.restriction = restriction
         self.rearrange()
 
@@ -264,6 +269,7 @@ class Dashboard(ThemedApp[Afterwards]):
                 self.say(str(error), "error")
         else:
             action = self.keymap.action_for(event.key, event.character)
+            self.footer.drop_if_read()
             if prompt and action and BINDINGS[action].in_pane:
                 self.ask(None)
             await self.act(action)

@@ -16,12 +16,14 @@ def install(dashboard: "Dashboard") -> None:
     def set_view(view: View) -> None:
         arranged_anew = view[:2] != listing.view[:2]
         listing.view = view
+        rows.rewind()
         dashboard.rearrange()
         if arranged_anew:
             remember_view(dashboard.config, view.sort, view.group)
 
     def set_query(query: str) -> None:
         listing.query = query
+        rows.rewind()
         dashboard.relist()
 
     def back() -> None:
@@ -37,7 +39,7 @@ def install(dashboard: "Dashboard") -> None:
     def show_help() -> None:
         from orbit.ui.sessions.help import Help
 
-        dashboard.push_screen(Help(dashboard.keymap, dashboard.handlers, dashboard.footer.warnings))
+        Help(dashboard).open()
 
     dashboard.handle(
         down=lambda: rows.move_by(1),

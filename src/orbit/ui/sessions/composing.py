@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
@@ -39,6 +39,11 @@ def starting_form(dashboard: "Dashboard") -> Form:
     return Form(agent, session.cwd if session and is_usable else ".")
 
 
+def _known_directories(dashboard: "Dashboard") -> list[str]:
+    directories = dict.fromkeys(row.cwd for row in dashboard.snapshot.sessions if not row.host)
+    return list(filter(os.path.isdir, islice(directories, KNOWN_DIRECTORIES)))
+
+
 @cache
 def _panel_of(dashboard: "Dashboard") -> tuple[Vertical, ComposerView]:
     view = ComposerView()
@@ -66,8 +71,7 @@ def open_composer(
     If the directory is one of the `fields`, `work` gets it absolute and checked, or gets the fresh
     worktree in its place. An OrbitError from `work` or `hint` is shown, and nothing typed is lost.
     """
-    directories = dict.fromkeys(row.cwd for row in dashboard.snapshot.sessions if not row.host)
-    known = list(filter(os.path.isdir, islice(directories, KNOWN_DIRECTORIES)))
+    known = partial(_known_directories, dashboard)
     side, (panel, view) = driving_of(dashboard).side, _panel_of(dashboard)
     composer = view.composer = Composer(form, label, fields, known, agents)
     panel.border_title = Content(title.upper())

@@ -25,6 +25,8 @@ def _resume_command(_: "Dashboard", session: Session) -> str:
 
 
 def _last_reply(dashboard: "Dashboard", session: Session) -> str:
+    if session.host:
+        raise OrbitError(f"its replies are on {session.host}; see `orbit show {session.key}`")
     said = dashboard.monitor.peek(lambda db: messages(db, session.key), None) or []
     reply = next((text for role, text in reversed(said) if role == "assistant"), None)
     if reply is None:

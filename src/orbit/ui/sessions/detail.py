@@ -15,7 +15,7 @@ from orbit.model import Session, State
 from orbit.sessions.index.details import Details
 from orbit.ui import theme
 from orbit.ui.sessions.rows import ago, state_word, title_of
-from orbit.ui.widgets.lines import LinesWidget, line, wrapped
+from orbit.ui.widgets.lines import LinesWidget, clipped, line, wrapped
 
 _HEADINGS = {
     "permission": "asks permission for",
@@ -90,7 +90,7 @@ class Detail(LinesWidget):
         )
         age = "just now" if (since := ago(session.modified, now)) == "now" else f"{since} ago"
         extra = [fact(session, self._details) for fact in self.facts]
-        yield line([(f" {title_of(session)}", theme.STRONG)], width)
+        yield line(clipped([(f" {title_of(session)}", theme.STRONG)], width - 1), width)
         path = text.one_line(paths.tilde(session.cwd))
         # The end of a path says the most.
         path = path if len(path) < width - 1 else f"…{path[len(path) - width + 3 :]}"
@@ -109,12 +109,15 @@ class Detail(LinesWidget):
 
     def _facts(self, start: Text, facts: tuple[str | None, ...], width: int) -> list[Strip]:
         for fact in (text.one_line(fact, 80) for fact in facts if fact):
-            # A fact that does not fit starts a line of its own.
-            joined = start.plain.rpartition("\n")[2] + " · " + fact
-            gap = " · " if self.compact or cell_len(joined) < width else "\n"
-            start.append(f"{gap if start else ''}{fact}", theme.MUTED)
+            # A fact that does not fit starts a line of its own, or when compact is left out.
+            if not start:
+                start.append(fact, theme.MUTED)
+            elif cell_len(start.plain.rpartition("\n")[2] + " · " + fact) <= width - 2:
+                start.append(f" · {fact}", theme.MUTED)
+            elif not self.compact:
+                start.append(f"\n{fact}", theme.MUTED)
         if self.compact:
-            start.truncate(width - 1, overflow="ellipsis")
+            start.truncate(max(1, width - 2), overflow="ellipsis")
         return wrapped(self.app.console, start, width, indent=1)
 
     def _where(self, session: Session) -> str | None:

@@ -1,21 +1,27 @@
 """A screen that shows a patch: first its files, then each one's changes."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.style import Style
-from textual.app import ComposeResult
-from textual.containers import Container
+from textual import events
 from textual.content import Content
-from textual.screen import ModalScreen
 from textual.strip import Strip
 
 from orbit import paths
+from orbit.actions.changes import changes_of
+from orbit.errors import OrbitError
 from orbit.git.changes import Changes
+from orbit.model import Session
 from orbit.text import one_line, plain, plural
 from orbit.ui import theme
+from orbit.ui.sessions.overlay import Overlay
 from orbit.ui.widgets.lines import LinesWidget, Span, line
 
+if TYPE_CHECKING:
+    from orbit.ui.sessions.app import Dashboard
+
+SIDE_STEP = 20
 ADDED, REMOVED = Style(color=theme.FINISHED_COLOUR), theme.ERROR
 _STYLES = {"+": ADDED, "-": REMOVED, "@": theme.ACCENT, "\\": theme.MUTED}
 _NOTES = ("new file", "deleted file", "rename from", "Binary files", "new mode")
@@ -89,7 +95,7 @@ class PatchView(LinesWidget):
 
     def move(self, down: int = 0, right: int = 0) -> None:
         last = max(self.top, len(self.page.lines) - self.size.height)
-        self.top, self.left = min(self.top + down, last), max(0, self.left + right)
+        self.top, self.left = max(0, min(self.top + down, last)), max(0, self.left + right)
         self.redraw()
 
     def next_file(self, forwards: bool) -> None:
@@ -99,21 +105,64 @@ class PatchView(LinesWidget):
         self.redraw()
 
 
-class DiffScreen(ModalScreen[None]):
-    DEFAULT_CSS = "DiffScreen { background: ansi_default; }"
+class DiffScreen(Overlay):
+    def __init__(self, dashboard: "Dashboard", session: Session) -> None:
+        self._view = view = PatchView()
+        super().__init__(dashboard, view)
+        self._session, self._uncommitted_only = session, False
+        self.panel.border_title = "CHANGES"
+        self.footer.hints = [("↑ ↓ ← →", "scroll"), ("n N", "file"), ("m", "commits on or off")]
+        self._by_key: dict[str, Callable[[], None]] = {
+            "n": lambda: view.next_file(forwards=True),
+            "N": lambda: view.next_file(forwards=False),
+            "m": self._switch_base,
+            "space": lambda: view.move(view.size.height),
+            "left": lambda: view.move(right=-SIDE_STEP),
+            "right": lambda: view.move(right=SIDE_STEP),
+        }
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.view = PatchView()
-        self._panel = Container(self.view, classes="panel lit")
-        self._panel.border_title = "CHANGES"
-        self._panel.border_subtitle = "↑↓←→ scroll · n N file · m commits on/off · esc close"
+    def open(self) -> None:
+        super().open()
+        self._load()
 
-    def compose(self) -> ComposeResult:
-        yield self._panel
+    def take(self, event: events.Key | events.Paste) -> None:
+        if not isinstance(event, events.Key):
+            return
+        action = self.dashboard.keymap.action_for(event.key, event.character)
+        if event.key in self._by_key:
+            self._by_key[event.key]()
+        elif action == "refresh":
+            self._load()
+        elif action in ("back", "quit", "diff"):
+            self.close()
+        else:
+            self.scroll_by_key(action, self._view.size.height)
 
-    def show(self, changes: Changes, page: Page) -> None:
-        title = f"CHANGES · {paths.tilde(changes.top)} · {changes.since}"
-        self._panel.border_title = Content(one_line(title))
-        self.view.page, self.view.top = page, 0
-        self.view.redraw()
+    def scroll_lines(self, count: int) -> None:
+        self._view.move(count)
+
+    def _switch_base(self) -> None:
+        self._uncommitted_only = not self._uncommitted_only
+        self._load()
+
+    def _load(self) -> None:
+        only = self._uncommitted_only
+
+        def read() -> tuple[Changes, Page]:
+            changes = changes_of(self._session, only)
+            return changes, lay_out(changes)
+
+        def show(found: tuple[Changes, Page]) -> None:
+            # The patch of the base that was left may be the slower one to come.
+            if self.is_open and only == self._uncommitted_only:
+                changes, self._view.page = found
+                title = f"CHANGES · {paths.tilde(changes.top)} · {changes.since}"
+                self.panel.border_title, self._view.top = Content(one_line(title)), 0
+                self._view.redraw()
+
+        self.dashboard.background(read, show, self._fail)
+
+    def _fail(self, error: OrbitError) -> None:
+        if self.is_open:
+            self.close()
+        self.dashboard.say(str(error), "error")

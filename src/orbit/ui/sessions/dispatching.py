@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from orbit import paths
 from orbit.actions import dispatch as runs
 from orbit.agents import AGENTS
 from orbit.errors import OrbitError
-from orbit.model import Session, State
+from orbit.model import Session
 from orbit.records.dispatches import Run
 from orbit.sessions.evidence.dispatches import blank_row, status_of
 from orbit.text import one_line
@@ -54,7 +53,7 @@ class Dispatcher:
         if there:
             self._open_there(f"Dispatch on {there.host}", "", form, read, hint, there)
         else:
-            self._open_here("Dispatch", "", form, plan, hint, FIELDS)
+            self._open_here("Dispatch", None, form, plan, hint, FIELDS)
 
     def follow_up(self) -> None:
         if not (session := self._dashboard.selected):
@@ -77,18 +76,18 @@ class Dispatcher:
         if session.host:
             self._open_there(title, session.key, form, read, hint, session)
         else:
-            self._open_here(title, session.key, form, plan, hint, ("text", "directory"))
+            self._open_here(title, session, form, plan, hint, ("text", "directory"))
 
     def _open_here(
         self,
         title: str,
-        slot: str,
+        continued: Session | None,
         form: Form,
         plan: Callable[[Form], runs.Plan],
         hint: Hint,
         fields: Sequence[Field],
     ) -> None:
-        dashboard = self._dashboard
+        dashboard, slot = self._dashboard, continued.key if continued else ""
         listed: list[runs.Plan] = []
 
         def submitting(form: Form) -> None:
@@ -97,7 +96,7 @@ class Dispatcher:
             with suppress(OrbitError):
                 if form.directory.strip() and not form.worktree:
                     listed.append(plan(form))
-                    self._list_at_once(listed[0].run)
+                    self._list_at_once(listed[0].run, continued)
 
         def start(form: Form) -> tuple[Form, Run]:
             try:
@@ -153,16 +152,10 @@ class Dispatcher:
             cancelled=lambda form: self._drafts.update({slot: form.text}),
         )
 
-    def _list_at_once(self, run: Run) -> None:
+    def _list_at_once(self, run: Run, continued: Session | None) -> None:
         """The monitor takes a few frames to find it. Its next snapshot replaces this one."""
-        listing = self._dashboard.listing
-        rows, key = list(listing.snapshot.sessions), run.key
-        known = next((at for at, row in enumerate(rows) if row.id == key and not row.host), None)
-        row = blank_row(run) if known is None else rows.pop(known)
-        # It is the newest of those at work, and only the blocked ones come before them.
-        blocked = takewhile(lambda row: row.status.state is State.NEEDS_ATTENTION, rows)
-        rows.insert(len(list(blocked)), row._replace(status=status_of(run)))
-        listing.snapshot = listing.snapshot._replace(sessions=tuple(rows))
+        row = (continued or blank_row(run))._replace(status=status_of(run))
+        self._dashboard.listing.put_to_work(row, is_new=not continued)
         self._dashboard.select(run.key)
 
     def _list_what_is_so(self, _: None) -> None:

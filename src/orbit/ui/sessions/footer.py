@@ -1,5 +1,6 @@
 """The last two lines: a message or the prompt, and the keys that matter now."""
 
+import time
 from typing import Literal
 
 from rich.style import Style
@@ -18,6 +19,7 @@ _STYLES: dict[Level, Style] = {
     "error": theme.ERROR,
 }
 _SECONDS: dict[Level, float] = {"info": 5, "warning": 15, "error": 15}
+_READING_SECONDS = 3
 _CURSOR = Style(reverse=True)
 
 
@@ -34,14 +36,22 @@ class Footer(LinesWidget):
         self.warnings: list[str] = []
         self._message: Span | None = None
         self._timer: Timer | None = None
+        self._read_at: float | None = None
 
     def say(self, text: str, level: Level = "info", sticky: bool = False) -> None:
         if self._timer:
             self._timer.stop()
         self._message = (one_line(text, 600), _STYLES[level]) if text else None
+        self._read_at = None
         if text and not sticky:
             self._timer = self.set_timer(_SECONDS[level], lambda: self.say(""))
+            self._read_at = time.monotonic() + _READING_SECONDS
         self.redraw()
+
+    def drop_if_read(self) -> None:
+        """At a key, so that an old error does not pass for the answer to it."""
+        if self._read_at is not None and time.monotonic() >= self._read_at:
+            self.say("")
 
     def draw(self, width: int, height: int) -> list[Strip]:
         if self.prompt:

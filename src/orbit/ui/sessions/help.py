@@ -1,23 +1,26 @@
 """The sheet of keys, with any warnings above it."""
 
-from collections.abc import Collection
+from typing import TYPE_CHECKING
 
+from rich.style import Style
 from rich.text import Text
 from textual import events
-from textual.app import ComposeResult
-from textual.containers import Container
-from textual.screen import ModalScreen
 from textual.strip import Strip
 
 from orbit.model import State
 from orbit.text import ICONS, plain
 from orbit.ui import theme
-from orbit.ui.keys import SECTIONS, Keymap
-from orbit.ui.widgets.lines import LinesWidget, Span, line, wrapped
+from orbit.ui.keys import SECTIONS
+from orbit.ui.sessions.overlay import Overlay
+from orbit.ui.widgets.lines import LinesWidget, Span, line, window, wrapped
 
-COLUMN_WIDTH = 48
+if TYPE_CHECKING:
+    from orbit.ui.sessions.app import Dashboard
+
+# Two columns fit a terminal of 80.
+COLUMN_WIDTH, KEY_WIDTH = 39, 6
 _MEANINGS = {
-    State.NEEDS_ATTENTION: "needs attention: it waits for you",
+    State.NEEDS_ATTENTION: "needs attention: waits for you",
     State.WORKING: "working",
     State.FINISHED: "finished: ready for a prompt",
     State.SHELL: "shell: the agent has exited",
@@ -26,13 +29,16 @@ _MEANINGS = {
 
 
 class _Sheet(LinesWidget):
+    DEFAULT_CSS = "_Sheet { height: 1fr; }"
+
     def __init__(self, blocks: list[list[list[Span]]], warnings: list[str]) -> None:
         super().__init__()
         self.scrolled = 0
         self._blocks, self._warnings = blocks, warnings
 
     def draw(self, width: int, height: int) -> list[Strip]:
-        columns: list[list[list[Span]]] = [[] for _ in range(max(1, width // COLUMN_WIDTH))]
+        count = max(1, min(width // COLUMN_WIDTH, len(self._blocks) - 1))
+        columns: list[list[list[Span]]] = [[] for _ in range(count)]
         for block in self._blocks:
             min(columns, key=len).extend([*block, []])
         cell = width // len(columns)
@@ -42,53 +48,46 @@ class _Sheet(LinesWidget):
         for y in range(max(map(len, columns)) - 1):
             cells = [line(column[y] if y < len(column) else [], cell) for column in columns]
             strips.append(Strip.join(cells).adjust_cell_length(width, theme.PLAIN))
-        self.scrolled = max(0, min(self.scrolled, len(strips) - height))
-        return strips[self.scrolled :]
+        self.scrolled, shown = window(strips, self.scrolled, width, height)
+        return shown
 
 
-class Help(ModalScreen[None]):
-    DEFAULT_CSS = "Help { background: ansi_default; }"
+class Help(Overlay):
+    def __init__(self, dashboard: "Dashboard") -> None:
+        keymap = dashboard.keymap
+        blocks = {
+            title: [(_keys(keymap.labels(b.action)), theme.KEY, b.help) for b in bindings]
+            for title, bindings in SECTIONS.items()
+        }
+        blocks["States"] = [(ICONS[s], theme.STATES[s], words) for s, words in _MEANINGS.items()]
+        self._sheet = _Sheet(
+            [_block(title, rows) for title, rows in blocks.items()], dashboard.footer.warnings
+        )
+        super().__init__(dashboard, self._sheet)
+        self.panel.border_title = "KEYS"
+        self.footer.hints = [("↑ ↓", "scroll")]
 
-    def __init__(self, keymap: Keymap, actions: Collection[str], warnings: list[str]) -> None:
-        super().__init__()
-        self._keymap = keymap
-        blocks: list[list[list[Span]]] = []
-        for title, bindings in SECTIONS.items():
-            rows = [
-                [(f" {' '.join(keymap.labels(b.action)):>9}  ", theme.KEY), (b.help, theme.PLAIN)]
-                for b in bindings
-                if b.action in actions
-            ]
-            blocks.append([[(f" {title}", theme.STRONG)], *rows])
-        legend = [
-            [(f" {ICONS[state]:>9}  ", theme.STATES[state]), (meaning, theme.PLAIN)]
-            for state, meaning in _MEANINGS.items()
-        ]
-        self._sheet = _Sheet([*blocks, [[(" States", theme.STRONG)], *legend]], warnings)
-
-    def compose(self) -> ComposeResult:
-        panel = Container(self._sheet, classes="panel lit")
-        panel.border_title, panel.border_subtitle = "KEYS", "↑↓ scroll · esc close"
-        yield panel
-
-    def on_key(self, event: events.Key) -> None:
-        event.stop()
-        action = self._keymap.action_for(event.key, event.character)
-        page = self._sheet.size.height
+    def take(self, event: events.Key | events.Paste) -> None:
+        if not isinstance(event, events.Key):
+            return
+        action = self.dashboard.keymap.action_for(event.key, event.character)
         if action in ("back", "help", "quit"):
-            if self.is_active:
-                self.dismiss()
+            self.close()
         else:
-            self._scroll(
-                {"down": 1, "up": -1, "page_down": page, "page_up": -page}.get(action or "", 0)
-            )
+            self.scroll_by_key(action, max(1, self._sheet.size.height - 2))
 
-    def on_mouse_scroll_down(self) -> None:
-        self._scroll(2)
-
-    def on_mouse_scroll_up(self) -> None:
-        self._scroll(-2)
-
-    def _scroll(self, lines: int) -> None:
-        self._sheet.scrolled += lines
+    def scroll_lines(self, count: int) -> None:
+        self._sheet.scrolled += count
         self._sheet.redraw()
+
+
+def _keys(labels: list[str]) -> str:
+    keys = " ".join(labels)
+    return keys if len(keys) <= KEY_WIDTH else keys.replace("ctrl+", "^")
+
+
+def _block(title: str, rows: list[tuple[str, Style, str]]) -> list[list[Span]]:
+    lines = [
+        [(f" {keys:>{KEY_WIDTH}}  ", style), (words, theme.PLAIN)] for keys, style, words in rows
+    ]
+    return [[(f" {title}", theme.STRONG)], *lines]

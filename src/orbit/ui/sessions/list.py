@@ -11,9 +11,10 @@ from orbit.model import Session
 from orbit.sessions.view import Heading
 from orbit.ui import theme
 from orbit.ui.sessions.rows import TEXT_TAGS, UNKNOWN_TAG, heading_lines, session_lines
-from orbit.ui.widgets.lines import LinesWidget, wrapped
+from orbit.ui.widgets.lines import LinesWidget, line, wrapped
 
 ROW_LINES = 2
+_THUMB = line([("▕", theme.MUTED)], 1)
 
 
 class SessionList(LinesWidget, can_focus=True):
@@ -42,6 +43,10 @@ class SessionList(LinesWidget, can_focus=True):
         self.entries = entries
         found = self.position_of(keep) if keep else 0
         self.move_to(self.cursor if found is None else found)
+
+    def rewind(self) -> None:
+        """Scroll only as far as the selection needs, as the blocked rows are at the top."""
+        self._top = 0
 
     def position_of(self, key: str) -> int | None:
         session_id = key.rpartition(":")[2]
@@ -78,6 +83,9 @@ class SessionList(LinesWidget, can_focus=True):
             else:
                 tag, selected = self.tags.get(entry.agent, UNKNOWN_TAG), position == self.cursor
                 strips += session_lines(entry, tag, width, now, tint if selected else None)
+        for y in _thumb(self._top, self.page, len(self.entries), height):
+            if y < len(strips):
+                strips[y] = Strip.join([strips[y].crop(0, width - 1), _THUMB])
         return strips
 
     def on_click(self, event: events.Click) -> None:
@@ -93,3 +101,12 @@ class SessionList(LinesWidget, can_focus=True):
 
     def on_mouse_scroll_up(self) -> None:
         self.move_by(-1)
+
+
+def _thumb(top: int, page: int, count: int, height: int) -> range:
+    """The lines of the scroll bar's thumb: none while every entry is in view."""
+    if count <= page:
+        return range(0)
+    size = max(1, height * page // count)
+    start = round((height - size) * top / (count - page))
+    return range(start, start + size)

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Collection, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from rich.text import Text
@@ -10,7 +11,7 @@ from orbit import paths
 from orbit.agents import AGENTS
 from orbit.agents.contract.store import store
 from orbit.config.settings import Config
-from orbit.model import Session, Snapshot
+from orbit.model import Session, Snapshot, State
 from orbit.sessions import view
 from orbit.sessions.filters import Filter
 from orbit.sessions.view import Matcher, View
@@ -38,11 +39,30 @@ class Listing:
 
     def arrange(self) -> None:
         """Call it after a change to anything but the query."""
-        rows = self._narrowed.apply(self.snapshot.sessions)
+        self._order(self._admitted(self.snapshot.sessions))
+
+    def put_to_work(self, row: Session, is_new: bool) -> None:
+        """List a row that has just started to work, without sifting all the others again."""
+
+        def with_it(rows: Sequence[Session], added: Sequence[Session]) -> tuple[Session, ...]:
+            if not is_new:
+                rows = [each for each in rows if each.id != row.id or each.host != row.host]
+            # It is the newest of those at work, and only the blocked ones come before them.
+            blocked = [*takewhile(lambda each: each.status.state is State.NEEDS_ATTENTION, rows)]
+            return (*blocked, *added, *rows[len(blocked) :])
+
+        self.snapshot = self.snapshot._replace(sessions=with_it(self.snapshot.sessions, [row]))
+        self._order(with_it(self._matcher.matching(""), self._admitted([row])))
+
+    def _admitted(self, sessions: Sequence[Session]) -> Sequence[Session]:
+        rows = self._narrowed.apply(sessions)
         if self.restriction:
-            rows = view.among(rows, self.restriction.keys)
-        elif not self.view.show_all and self._narrowed.since is None:
-            rows = view.recent(rows, time.time() - self._recent_seconds)
+            return view.among(rows, self.restriction.keys)
+        if self.view.show_all or self._narrowed.since is not None:
+            return rows
+        return view.recent(rows, time.time() - self._recent_seconds)
+
+    def _order(self, rows: Sequence[Session]) -> None:
         self._matcher = Matcher(view.ordered(rows, self.view.sort))
 
     def sessions(self) -> Sequence[Session]:
@@ -82,6 +102,6 @@ class Listing:
 def _nothing_yet(keymap: Keymap) -> Text:
     advice = Text.assemble(("\nNo sessions yet.", theme.STRONG), " orbit looked in:\n\n")
     for name in AGENTS:
-        advice.append(f"  {one_line(paths.tilde(store(name).root()))}\n", theme.ACCENT)
+        advice.append(f"{one_line(paths.tilde(store(name).root()))}\n", theme.ACCENT)
     advice.append("\nStart an agent in any terminal and it appears here, or press ")
     return advice.append(keymap.label("compose"), theme.KEY).append(" to start one in orbit.")

@@ -1,5 +1,6 @@
 """A full-screen view over the dashboard."""
 
+import sys
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -28,6 +29,10 @@ class Overlay(ModalScreen[None], inherit_bindings=False):
         self.footer.fixed_hints = [(dashboard.keymap.label("back"), "close")]
         self._earlier_grab = dashboard.grab
 
+    @property
+    def is_open(self) -> bool:
+        return self.dashboard.grab == self._grab
+
     def open(self) -> None:
         self.dashboard.grab = self._grab
         self.dashboard.push_screen(self)
@@ -41,6 +46,13 @@ class Overlay(ModalScreen[None], inherit_bindings=False):
 
     def scroll_lines(self, count: int) -> None:
         raise NotImplementedError
+
+    def scroll_by_key(self, action: str | None, page: int) -> None:
+        """The keys that move through the list scroll here. Any other action does nothing."""
+        steps: dict[str | None, int] = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
+        steps |= {"first": -sys.maxsize, "last": sys.maxsize}
+        if action in steps:
+            self.scroll_lines(steps[action])
 
     def compose(self) -> ComposeResult:
         yield self.panel

@@ -114,7 +114,7 @@ class SearchBox:
             return None
         snippets, count = self._matches(results.query, session.key, session.messages)
         title = "match" if count < 2 else f"{count:,}{'+' * (count == COUNTED_MATCHES)} matches"
-        key = self._dashboard.keymap.label("read")
+        key = "" if session.host else self._dashboard.keymap.label("read")
         body = Text("\n").join(map(_quoted, snippets or [first]))
         return Section(f"{title} · {key} reads on" if key else title, body, order=12)
 

@@ -30,7 +30,7 @@ class Side:
         self.is_full_screen = False
         # None until the user chooses.
         self._wants_wide: bool | None = None
-        self._is_wide = self._is_covered = False
+        self._is_wide = self._is_cramped = self._is_covered = False
         self._layout: object = None
         self._box = Container(view)
         self._box.display = False
@@ -42,7 +42,9 @@ class Side:
         return (width, height) if is_roomy(width, height) else (80, 24)
 
     def toggle_wide(self) -> None:
-        self._wants_wide, self.is_full_screen = not self._is_wide, False
+        # A second press takes the choice back, so the focus again widens a cramped pane.
+        undoes = self._wants_wide is not None and self._is_cramped != self._is_wide
+        self._wants_wide, self.is_full_screen = None if undoes else not self._is_wide, False
 
     def note(self, text: str | None) -> None:
         self._dashboard.side.border_subtitle = Content(one_line(text)) if text else None
@@ -65,8 +67,8 @@ class Side:
         width, height = dashboard.size
         place = one_line(paths.short(row.cwd)).upper() if row and is_live else ""
         alone = has_keys and (self.is_full_screen or width < NARROW or height < SHORT)
-        is_cramped = has_keys and width // 2 - 2 < LEAST_WIDTH
-        self._is_wide = is_cramped if self._wants_wide is None else self._wants_wide
+        self._is_cramped = has_keys and width // 2 - 2 < LEAST_WIDTH
+        self._is_wide = self._is_cramped if self._wants_wide is None else self._wants_wide
         has_facts = not (has_keys and (alone or side.content_size.height < TALL or not row))
         facts = detail.wanted_height(side.content_size.width) if is_live and has_facts else 0
         layout = (is_live, place, alone, facts, self._is_wide, has_keys)

@@ -1,6 +1,5 @@
 """The usage view: its keys, and the figures that it loads in the background."""
 
-import sys
 import time
 from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
@@ -10,11 +9,10 @@ from textual import events
 from textual.strip import Strip
 
 from orbit.errors import OrbitError
-from orbit.text import plural
 from orbit.ui import theme
 from orbit.ui.sessions.overlay import Overlay
 from orbit.ui.sessions.usage_sheet import Sheet
-from orbit.ui.widgets.lines import LinesWidget, line
+from orbit.ui.widgets.lines import LinesWidget, line, window
 from orbit.usage.daily import Line, lines_by_session
 from orbit.usage.report import add_up
 
@@ -40,13 +38,8 @@ class _Window(LinesWidget):
             return [line([(" Adding up…", theme.MUTED)], width)]
         if self._laid_for != (wanted := (self.sheet, width, height)):
             self._laid_for, self._strips = wanted, self.sheet.lines(width, height)
-        below = len(self._strips) - height
-        self.scrolled = max(0, min(self.scrolled, below))
-        strips = self._strips[self.scrolled : self.scrolled + height]
-        if below > self.scrolled:
-            more = plural(below - self.scrolled + 1, "more line")
-            strips[-1] = line([(f" ↓ {more}", theme.MUTED)], width)
-        return strips
+        self.scrolled, shown = window(self._strips, self.scrolled, width, height)
+        return shown
 
 
 class UsageView(Overlay):
@@ -98,9 +91,6 @@ class UsageView(Overlay):
         if isinstance(event, events.Paste):
             return
         action = self.dashboard.keymap.action_for(event.key, event.character)
-        page = max(1, self._window.size.height - 2)
-        steps = {"down": 1, "up": -1, "page_down": page, "page_up": -page}
-        steps |= {"first": -sys.maxsize, "last": sys.maxsize}
         if event.key in ("left", "right"):
             at = PERIODS.index(self._days) + (1 if event.key == "right" else -1)
             self._days = PERIODS[at % len(PERIODS)]
@@ -108,12 +98,12 @@ class UsageView(Overlay):
         elif event.key == "tab":
             self._by_cost = not self._by_cost
             self._update()
-        elif action in steps:
-            self.scroll_lines(steps[action])
         elif action == "refresh":
             self._load()
         elif action in ("back", "quit", "usage"):
             self.close()
+        else:
+            self.scroll_by_key(action, max(1, self._window.size.height - 2))
 
     def scroll_lines(self, count: int) -> None:
         self._window.scrolled += count

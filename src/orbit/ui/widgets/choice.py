@@ -50,8 +50,7 @@ class _Question(LinesWidget):
 class Choice(ModalScreen[None]):
     DEFAULT_CSS = """
     Choice { align: center middle; background: transparent; }
-    Choice > Container { width: 72; max-width: 100%; height: auto; padding-right: 1;
-                         background: ansi_default; }
+    Choice > Container { width: 72; max-width: 100%; height: auto; background: ansi_default; }
     """
 
     def __init__(self, title: str, question: _Question) -> None:

@@ -3,7 +3,10 @@
 It is edited in the app's own turn, so keys typed ahead stay in order.
 """
 
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from rich.cells import cell_len
@@ -51,7 +54,7 @@ class Composer:
         form: Form,
         label: str,
         fields: Sequence[Field],
-        known: Sequence[str],
+        known: Callable[[], Sequence[str]],
         agents: Sequence[str],
     ) -> None:
         self.hint = self.error = ""
@@ -59,13 +62,18 @@ class Composer:
         self._fields, self._label, self._agents = fields, label, agents
         self._agent, self._worktree = form.agent, form.worktree
         self._text, self._directory = Draft("", form.text), Prompt("", paths.tilde(form.directory))
-        self._known = [paths.tilde(directory) for directory in known]
+        self._find_known = known
         # What the user has typed of a directory, which narrows the known ones.
         self._narrowing = ""
 
     @property
     def form(self) -> Form:
         return Form(self._agent, self._directory.value, self._text.value, self._worktree)
+
+    @cached_property
+    def _known(self) -> list[str]:
+        """Finding them takes a look at every session, and most forms never show them."""
+        return [paths.tilde(directory) for directory in self._find_known()]
 
     def edit(self, event: events.Key | events.Paste) -> None:
         key = event.key if isinstance(event, events.Key) else ""
@@ -122,7 +130,7 @@ class Composer:
         if "text" not in self._fields:
             return below
         text = self._editor(self._text, "text", width, max(1, height - len(below) - 2))
-        spare = max(0, min(4 - len(text), height - len(below) - len(text) - 1))
+        spare = max(0, min(max(1, 4 - len(text)), height - len(below) - len(text) - 1))
         return [
             self._heading("text", self._label, width),
             *text,
@@ -146,23 +154,17 @@ class Composer:
         before = plain(
             prompt.text[prompt.text.find("\n", cut) + 1 or cut :] if cut else prompt.text
         )
-        rows: list[list[Span]] = [[]]
-        used = cursor_row = 0
-        for at, character in enumerate(f"{before}{plain(prompt.tail[:reach])} "):
-            size = cell_len(character) if character != "\n" else 0
-            if used + size > room:
-                rows.append([])
-                used = 0
-            has_cursor = at == len(before)
-            cursor_row = len(rows) - 1 if has_cursor else cursor_row
-            style = _CURSOR if has_cursor and field == self.field else theme.PLAIN
-            rows[-1].append((character.replace("\n", " "), style))
-            used += size
-            if character == "\n":
-                rows.append([])
-                used = 0
-        top = max(0, cursor_row + 1 - height)
-        return [line([("   ", theme.PLAIN), *row], width) for row in rows[top : top + height]]
+        text, cursor = f"{before}{plain(prompt.tail[:reach])} ", len(before)
+        starts = row_starts(text, room)
+        top = max(0, bisect_right(starts, cursor) - height)
+        strips = []
+        for start, end in pairwise([*starts, len(text)][top : top + height + 1]):
+            row, at = text[start:end].replace("\n", " "), cursor - start
+            spans = [(row, theme.PLAIN)]
+            if field == self.field and 0 <= at < len(row):
+                spans = [(row[:at], theme.PLAIN), (row[at], _CURSOR), (row[at + 1 :], theme.PLAIN)]
+            strips.append(line([("   ", theme.PLAIN), *spans], width))
+        return strips
 
     def _suggestion_lines(self, width: int, height: int) -> list[Strip]:
         choices, value = self._suggestions(), self._directory.value
@@ -174,6 +176,24 @@ class Composer:
             )
             for each in choices[top : top + count]
         ]
+
+
+def row_starts(text: str, room: int) -> list[int]:
+    """Where each row starts. Rows break between words, and may end in a space past the `room`."""
+    starts, word, used = [0], 0, 0
+    for at, character in enumerate(text):
+        size = 1 if character == "\n" else cell_len(character)
+        if used + size > room + (character in " \n") and at > starts[-1]:
+            fits = word > starts[-1] and cell_len(text[word:at]) + size <= room
+            starts.append(word if fits else at)
+            used = cell_len(text[starts[-1] : at])
+        used += size
+        if character == " ":
+            word = at + 1
+        elif character == "\n":
+            starts.append(at + 1)
+            used = 0
+    return starts
 
 
 def _choice(label: str, is_chosen: bool, marks: str) -> Span:

@@ -12,6 +12,9 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
+from orbit.text import plural
+from orbit.ui import theme
+
 Span = tuple[str, Style]
 
 
@@ -45,12 +48,22 @@ def line(
 
 
 def wrapped(console: Console, text: Text, width: int, indent: int = 0) -> list[Strip]:
-    """`text` folded into lines of `width` cells."""
+    """`text` folded into lines of `width` cells, of which the last is a margin."""
     margin = (" " * indent, Style.null())
     return [
         line([margin, *((s.text, s.style or margin[1]) for s in _styled(console, part))], width)
-        for part in text.wrap(console, max(1, width - indent), overflow="fold")
+        for part in text.wrap(console, max(1, width - indent - 1), overflow="fold")
     ]
+
+
+def window(strips: list[Strip], top: int, width: int, height: int) -> tuple[int, list[Strip]]:
+    """`top` kept within bounds, and the lines from there. The last says so if more follow."""
+    below = len(strips) - height
+    top = max(0, min(top, below))
+    shown = strips[top : top + height]
+    if below > top and height > 1:
+        shown[-1] = line([(f" ↓ {plural(below - top + 1, 'more line')}", theme.MUTED)], width)
+    return top, shown
 
 
 def _styled(console: Console, text: Text) -> list[Segment]:

@@ -18,6 +18,8 @@ def install(dashboard: "Dashboard") -> None:
 
         if not (session := dashboard.selected):
             return
+        if session.host:
+            raise OrbitError(f"it is on {session.host}; read it with `orbit show {session.key}`")
         if not session.path:
             raise OrbitError("this session has no conversation to read yet")
         search = (box.shown.query, box.shown.tools) if box.shown else (None, False)

@@ -31,7 +31,7 @@ def install(dashboard: "Dashboard") -> None:
         # A run in one of this machine's panes narrates itself in the live pane.
         if not (run := session.status.dispatch) or session.status.pane:
             return None
-        ways = {"attach": "take over", "follow_up": "follow up", "kill": "dismiss"}
+        ways = {"attach": "resume", "follow_up": "follow up", "kill": "dismiss"}
         if session.status.state is State.IDLE:
             del ways["kill"]
         body = Text("  ").join(

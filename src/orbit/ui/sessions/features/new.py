@@ -21,7 +21,7 @@ class _Launched(NamedTuple):
 
 
 def install(dashboard: "Dashboard") -> None:
-    draft = ""
+    draft: Form | None = None
 
     def launch(form: "Form", size: tuple[int, int]) -> _Launched:
         from orbit.actions.start import start
@@ -80,6 +80,14 @@ def install(dashboard: "Dashboard") -> None:
         driving = driving_of(dashboard)
         size = driving.side.size_for_new_pane()
 
+        def opening() -> Form:
+            form = starting_form(dashboard)
+            if not (kept := drafts.recover()):
+                return form
+            # Its worktree goes when its agent fails to start.
+            directory = kept.directory if os.path.isdir(kept.directory) else form.directory
+            return Form(kept.agent, directory, kept.text)
+
         def resolved(form: Form) -> Form:
             agent, text = split_mention(form.text)
             return form._replace(agent=agent or form.agent, text=text)
@@ -89,7 +97,7 @@ def install(dashboard: "Dashboard") -> None:
 
         def started(launched: _Launched) -> None:
             # From here on the prompt is kept on disk, until the agent has it.
-            keep_draft("")
+            keep_draft(None)
             open_pane(
                 dashboard, launched.form.agent, lambda: see_through(*launched), lambda _: None
             )
@@ -99,16 +107,16 @@ def install(dashboard: "Dashboard") -> None:
         open_composer(
             dashboard,
             "New session",
-            starting_form(dashboard)._replace(text=draft or drafts.take()),
+            draft or opening(),
             lambda form: launch(resolved(form), size),
             started,
             label="first prompt",
             hint=hint,
-            cancelled=lambda form: keep_draft(form.text),
+            cancelled=lambda form: keep_draft(form if form.text else None),
         )
 
-    def keep_draft(text: str) -> None:
+    def keep_draft(form: "Form | None") -> None:
         nonlocal draft
-        draft = text
+        draft = form
 
     dashboard.handle(new=like_selected, compose=compose)

@@ -80,7 +80,7 @@ class Summaries:
             key = self._dashboard.keymap.label("summarise_all")
             say(f"Queued {_summaries(len(missing))}, two at a time. {key} cancels.")
         else:
-            say("Every session shown has a summary.")
+            say("Every session shown has a summary." if shown else "No session is shown.")
         self._changed(None)
 
     def _wait_for_dwell(self, _: Session | None) -> None:
