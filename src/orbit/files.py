@@ -63,8 +63,11 @@ def locked(path: str) -> Iterator[None]:
         os.close(descriptor)
 
 
-def write_atomic(path: str, data: bytes, mode: int = 0o600) -> None:
-    """Replace a file's content so that a crash leaves the old or the new. A symlink is kept."""
+def write_atomic(path: str, data: bytes, mode: int = 0o600, sync: bool = True) -> None:
+    """Replace a file's content so that a crash leaves the old or the new. A symlink is kept.
+
+    Without `sync`, a power cut may leave neither.
+    """
     target = os.path.realpath(path)
     folder = make_folder(os.path.dirname(target))
     temporary = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
@@ -73,7 +76,8 @@ def write_atomic(path: str, data: bytes, mode: int = 0o600) -> None:
         with open(descriptor, "wb") as file:
             file.write(data)
             file.flush()
-            os.fsync(descriptor)
+            if sync:
+                os.fsync(descriptor)
         os.replace(temporary, target)
     except BaseException:
         os.unlink(temporary)

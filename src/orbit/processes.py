@@ -46,6 +46,16 @@ def _moment(ticks: str) -> float:
     return booted + int(ticks) / os.sysconf("SC_CLK_TCK")
 
 
+def boot_id() -> str:
+    """Differs once the machine has restarted."""
+    if HAS_PROC:
+        with open("/proc/sys/kernel/random/boot_id") as file:
+            return file.read()
+    import psutil
+
+    return str(psutil.boot_time())
+
+
 def _from_psutil(pid: int) -> Process | None:
     import psutil
 

@@ -5,7 +5,7 @@ import shutil
 import sqlite3
 import stat
 import subprocess
-from contextlib import closing
+from contextlib import closing, suppress
 
 import psutil
 import pytest
@@ -15,6 +15,7 @@ from lab.sandbox import ORBIT
 from lab.waiting import eventually
 from orbit.agents.claude.transcript import ClaudeTranscript
 from orbit.config.settings import Config
+from orbit.sessions.index import haste
 from orbit.sessions.monitor import Monitor, take_snapshot
 
 MANY = 2000
@@ -128,6 +129,23 @@ def test_a_first_run_leaves_no_log_for_later_ones_to_read_through(sandbox, many)
     assert not list(sandbox.home.glob(".cache/orbit/*-wal"))
 
 
+@pytest.mark.parametrize("written_since", [False, True])
+def test_after_a_restart_an_index_is_trusted_only_if_it_was_on_disk(
+    sandbox, many, monkeypatch, written_since
+):
+    rows()
+    if written_since:
+        session(sandbox.home, "a later one")
+        rows()
+    with closing(sqlite3.connect(index_file(sandbox), isolation_level=None)) as db:
+        db.execute("UPDATE sessions SET title = 'as stored'")
+    assert {row.title for row in rows().values()} == {"as stored"}
+
+    monkeypatch.setattr(haste, "_this_boot", lambda: 2)
+
+    assert ({row.title for row in rows().values()} == {"as stored"}) == written_since
+
+
 def test_the_index_is_private(sandbox):
     session(sandbox.home, "one")
     with Monitor(Config()) as monitor:
@@ -171,13 +189,14 @@ def test_several_orbits_index_at_once(sandbox, many):
 
 def test_an_index_that_was_killed_part_way_is_finished_by_the_next_run(sandbox, many):
     def written():
-        return sum(file.stat().st_size for file in sandbox.home.glob(".cache/orbit/*.db-wal"))
+        return sum(file.stat().st_size for file in sandbox.home.glob(".cache/orbit/*.db"))
 
     for size in (1, 400_000, 1_200_000):
         orbit = psutil.Popen([ORBIT, "--json"], env=sandbox.env, stdout=subprocess.PIPE)
         eventually(lambda size=size: written() >= size, interval=0.001)
         for process in [*orbit.children(), orbit]:
-            process.kill()
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
         orbit.communicate()
 
     done = sandbox.orbit("--json")

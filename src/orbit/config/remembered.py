@@ -19,5 +19,5 @@ def remembered(text: bytes, parse: Callable[[bytes], dict[str, Any]]) -> dict[st
     document = parse(text)
     # A date cannot be marshalled, and a cache may not be writable.
     with suppress(OSError, ValueError):
-        write_atomic(path, marshal.dumps((text, document)))
+        write_atomic(path, marshal.dumps((text, document)), sync=False)
     return dict(document)

@@ -33,9 +33,9 @@ def _catch_up() -> bool | None:
         return None
     if not jobs:
         return False
-    from orbit.sessions.index.backlog import workers_for
+    from orbit.sessions.index.backlog import is_large
 
-    if workers_for(jobs) > 1:
+    if is_large(jobs):
         return None
     from orbit.sessions.index.reading import index_files
 

@@ -30,6 +30,10 @@ def weight(jobs: list[Job]) -> int:
     return sum(job.backlog + FILE_BYTES for job in jobs)
 
 
+def is_large(jobs: list[Job]) -> bool:
+    return weight(jobs) >= 2 * BYTES_PER_WORKER
+
+
 def workers_for(jobs: list[Job]) -> int:
     """How many processes this much work can keep busy."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -118,11 +122,8 @@ class Backlog:
 def _work(database: Database, batches: list[list[Job]], queue: int) -> None:
     from orbit.sessions.index.reading import index_files
 
-    # Each checkpoint waits for the disk, and holds up the other workers meanwhile.
-    database.connection.execute("PRAGMA wal_autocheckpoint = 8000")
     while number := os.read(queue, 2):
-        index_files(database, batches[int.from_bytes(number)])
-    database.connection.execute("PRAGMA wal_autocheckpoint = 1000")
+        index_files(database, batches[int.from_bytes(number)], in_haste=True)
 
 
 if __name__ == "__main__":

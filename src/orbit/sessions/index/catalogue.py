@@ -42,7 +42,7 @@ class Catalogue:
         jobs, self.walk = sweep(self.db, walk), walk
         if not jobs:
             return
-        from orbit.sessions.index.backlog import Backlog, weight, workers_for
+        from orbit.sessions.index.backlog import Backlog, is_large, weight, workers_for
 
         # What workers were given and did not do, they would fail at again.
         shareable = not self.database.problem and set(self._delegated).isdisjoint(jobs)
@@ -50,7 +50,7 @@ class Catalogue:
             self._backlog = Backlog(self.database, jobs, workers_for(jobs))
             self._delegated = jobs
             return
-        if shareable and workers_for(jobs) > 1:
+        if shareable and is_large(jobs):
             self._backlog = Backlog(self.database, jobs, workers_for(jobs) - 1)
             try:
                 if self._backlog.join():

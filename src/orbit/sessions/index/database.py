@@ -5,11 +5,13 @@ import sqlite3
 from _thread import _local
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from zlib import crc32
 
 from orbit import paths
 from orbit.agents import AGENTS
 from orbit.agents.contract.store import store
 from orbit.files import create_private, locked, names_in, stamp
+from orbit.sessions.index import haste
 
 # Raise this when the schema or a reader changes: the index is then built afresh.
 VERSION = 1
@@ -75,10 +77,10 @@ class Database:
             self.generation += 1
 
     @contextmanager
-    def writing(self) -> Iterator[sqlite3.Connection]:
+    def writing(self, in_haste: bool = False) -> Iterator[sqlite3.Connection]:
         """A transaction. SQLite's own wait for a lock sleeps in long steps; this one does not."""
         db = self.connection
-        with self._locked():
+        with self._locked(), (haste.hastily if in_haste else haste.with_care)(db):
             db.execute("BEGIN IMMEDIATE")
             with db:
                 yield db
@@ -120,6 +122,7 @@ class Database:
                     f"BEGIN; {SCHEMA} PRAGMA user_version = {VERSION}; COMMIT;"
                     "PRAGMA synchronous = NORMAL"
                 )
+        haste.check(db)
         return db
 
     def _in_memory(self) -> sqlite3.Connection:
@@ -131,8 +134,6 @@ class Database:
 
 def default_path() -> str:
     """Each set of stores has its own index, so that shells set up differently do not clash."""
-    from zlib import crc32
-
     roots = ":".join(store(agent).root() for agent in AGENTS)
     return paths.cache(f"index-{VERSION}-{crc32(os.fsencode(roots)):08x}.db")
 

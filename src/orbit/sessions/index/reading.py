@@ -47,11 +47,11 @@ class Reading(NamedTuple):
     parts: tuple[Packed, ...] = ()
 
 
-def index_files(database: Database, jobs: list[Job]) -> None:
+def index_files(database: Database, jobs: list[Job], in_haste: bool = False) -> None:
     """Read these files and store them in one transaction, so a crash loses only this batch."""
     rows = _rows(database.connection, jobs)
     readings = [_read(database.connection, job, rows.get(job.path)) for job in jobs]
-    with database.writing() as db:
+    with database.writing(in_haste) as db:
         rows = _rows(db, jobs)
         touched: set[str] = set()
         fresh: dict[str, Part] = {}
