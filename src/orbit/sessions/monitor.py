@@ -194,7 +194,7 @@ class Monitor:
         # Stamps are taken before anything is read, so a change made meanwhile is seen next tick.
         before = {path: stamp(path) for path in self._watched}
         look = Look(self.catalogue, time.time(), {}, self._states_only)
-        self._signals.gather(look, self._states_only)
+        self._signals.gather(look)
         if not self._live_only:
             look.rows = dict(self.catalogue.rows())
         look.rows |= {each: row for each in self._named if (row := self._indexed(each))}

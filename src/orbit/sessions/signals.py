@@ -23,7 +23,7 @@ class Signals:
         self._scratch = {paths.scratch(), os.path.realpath(paths.scratch())}
         self._open: dict[str, tuple[str, Signal]] = {}
 
-    def gather(self, look: Look, states_only: bool) -> None:
+    def gather(self, look: Look) -> None:
         """Find the open sessions, and index what their transcripts have gained."""
         for agent, probe in self._probes.items():
             # Two processes can have one session open. The one that needs the user speaks for it.
@@ -33,7 +33,7 @@ class Signals:
             look.pids.update(signal.pid for signal in signals)
         # One that has just closed may have written its last lines.
         for agent, signal in (self._open | look.signals).values():
-            if not (states_only and signal.activity == "working"):
+            if not (look.states_only and signal.activity == "working"):
                 files = look.catalogue.update_session(agent, signal.id, signal.files)
                 # An agent that says when it rests says when it wakes, so its files can wait.
                 if signal.activity != "resting" or look.now - (signal.since or look.now) < SETTLED:

@@ -24,12 +24,12 @@ CREATE INDEX IF NOT EXISTS files_with_problems ON files (problem) WHERE problem 
 
 CREATE TABLE IF NOT EXISTS parts (
     path TEXT, session TEXT, agent TEXT, kin TEXT, data BLOB, UNIQUE (path, session));
-CREATE INDEX IF NOT EXISTS parts_by_session ON parts (session, path);
+CREATE INDEX IF NOT EXISTS parts_by_session ON parts (session);
 CREATE INDEX IF NOT EXISTS parts_by_kin ON parts (kin) WHERE kin IS NOT NULL;
 
 -- Prompts and replies in NFC, in order. Each starts with a zero byte and then "u" or "a".
 CREATE TABLE IF NOT EXISTS prose (session TEXT, path TEXT, text BLOB);
-CREATE INDEX IF NOT EXISTS prose_by_session ON prose (session, path);
+CREATE INDEX IF NOT EXISTS prose_by_session ON prose (session);
 
 -- A changed row gets a new revision, so a reader can fetch only what it has not seen.
 CREATE TABLE IF NOT EXISTS sessions (

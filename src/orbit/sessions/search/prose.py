@@ -5,12 +5,12 @@ prose is too small for a full-text index to repay its cost.
 """
 
 import json
-import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from itertools import islice
 from typing import Literal
 
+from orbit.records.kept import reading_order
 from orbit.sessions.search.query import Query, Snippet, quote
 
 Message = tuple[Literal["user", "assistant"], str]
@@ -65,8 +65,7 @@ def messages(db: sqlite3.Connection, session_id: str) -> list[Message]:
 def _prose(db: sqlite3.Connection, session_id: str) -> bytes:
     query = "SELECT path, text FROM prose WHERE session = ? ORDER BY rowid"
     rows = db.execute(query, (session_id,)).fetchall()
-    # Where a session has several files, their names start with the time.
-    rows.sort(key=lambda row: os.path.basename(row[0]))
+    rows.sort(key=lambda row: reading_order(row[0]))
     return b"".join([text for _, text in rows])
 
 
