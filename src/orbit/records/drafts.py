@@ -56,7 +56,3 @@ def recover() -> Draft | None:
             os.unlink(path)
             return draft
     return None
-
-
-def take() -> str:
-    return draft.text if (draft := recover()) else ""
