@@ -3,6 +3,7 @@ one blocked, one working and one finished."""
 
 import argparse
 import subprocess
+import time
 from pathlib import Path
 
 from lab import mock_openai, records
@@ -11,23 +12,39 @@ from lab.panes import agent_in_orbit
 from lab.sandbox import ORBIT, Sandbox
 from lab.waiting import eventually
 
-# Project, branch, hours ago, tokens, title.
+# Project, branch, hours ago, turns, first prompt, last reply.
 HISTORY = (
-    ("work/api-gateway", "main", 3, 2_410_000, "Trace the slow login endpoint"),
-    ("services/billing", "fix/proration", 7, 884_000, "Fix proration on plan downgrades"),
-    ("work/docs-site", "search", 26, 312_000, "Add search to the docs site"),
-    ("src/widgets", "main", 50, 5_120_000, "Port the date picker to the new tokens"),
-    ("infra/terraform", "main", 75, 96_000, "Explain the staging drift"),
-    ("services/billing", "main", 140, 1_270_000, "Write tests for invoice rounding"),
-    ("work/api-gateway", "limits", 260, 640_000, "Rate limit by API key"),
-    ("src/widgets", "main", 1100, 58_000, "Upgrade the bundler"),
-)
+    ("work/api-gateway", "main", 3, 31, "Trace the slow login endpoint",
+     "Each login read the whole `sessions` table. With an index on `user_id` it is one lookup."),
+    ("services/billing", "fix/proration", 7, 14, "Fix proration on plan downgrades",
+     "The credit was counted from the start of the month. It now starts at the downgrade."),
+    ("work/docs-site", "search", 26, 7, "Add search to the docs site",
+     "The index is built with the site, and `/` opens the search box."),
+    ("src/widgets", "main", 50, 52, "Port the date picker to the new tokens",
+     "Every colour and spacing is a token now. The range picker is still to do."),
+    ("infra/terraform", "main", 75, 3, "Explain the staging drift",
+     "The queue's retention was raised by hand. Applying the plan would lower it again."),
+    ("services/billing", "main", 140, 19, "Write tests for invoice rounding",
+     "The new tests cover half cents, negative lines and currencies with no minor unit."),
+    ("work/api-gateway", "limits", 260, 11, "Rate limit by API key",
+     "Each key has a token bucket. A refused request gets 429 and `Retry-After`."),
+    ("src/widgets", "main", 1100, 2, "Upgrade the bundler",
+     "It builds with the new version. Two plugins were no longer needed."),
+)  # fmt: skip
 
 
 def write_history(sandbox: Sandbox) -> None:
-    for project, branch, hours, tokens, title in HISTORY:
-        cwd = sandbox.project(project)
-        records.session(sandbox.home, title, cwd, hours, tokens, gitBranch=branch)
+    for project, branch, hours, turns, task, outcome in HISTORY:
+        cwd, lines = sandbox.project(project), []
+        for turn in range(turns):
+            at = time.time() - hours * 3600 - (turns - turn) * 60
+            said = outcome if turn == turns - 1 else f"Step {turn + 1} is done."
+            lines += [
+                records.prompt("Go on" if turn else task, cwd, at, gitBranch=branch),
+                # The context grows with each turn.
+                records.reply(said, 28_400 + 2_700 * turn, cwd, at, gitBranch=branch),
+            ]
+        records.save(sandbox.home, *lines, slug=str(cwd).replace("/", "-"))
 
 
 def start_agents(sandbox: Sandbox) -> None:
@@ -39,9 +56,7 @@ def start_agents(sandbox: Sandbox) -> None:
     finished = start_agent(sandbox, "copilot", sandbox.home / "services/billing")
     blocked.say("Split the users table\nRUN: alembic upgrade head")
     working.say("Make the tooltip keyboard-accessible\nSLOW: 3600")
-    finished.say(
-        "Find out why refunds in yen are off by one, and fix it\nSAY: They were rounded twice."
-    )
+    finished.say("Fix the rounding of refunds in yen")
     wanted = {"needs attention", "working", "finished"}
     eventually(
         lambda: wanted <= {row["state"] for row in sandbox.rows() if row["last_prompt"]},
