@@ -179,3 +179,19 @@ def test_a_whole_id_needs_no_sweep_and_still_gives_the_row_as_it_is_now(sandbox,
     os.environ["CLAUDE_CONFIG_DIR"] = str(sandbox.home / "elsewhere")
     with pytest.raises(OrbitError, match="no session has an id"):
         named_sessions([other.stem], Config())
+
+
+def test_an_id_that_is_not_text_names_no_session(sandbox):
+    assert "no session has an id" in refusal(sandbox, "kill", os.fsdecode(b"\xff"))
+
+
+def test_a_session_is_not_taken_to_run_elsewhere_because_tmux_fails(sandbox):
+    session = begin(sandbox)
+    pid, broken = sandbox.row(session)["pid"], sandbox.root / "broken/tmux"
+    broken.parent.mkdir()
+    broken.write_text("#!/bin/sh\necho out of order >&2; exit 1\n")
+    broken.chmod(0o755)
+    sandbox.prefer(broken.parent)
+
+    assert "out of order" in refusal(sandbox, "kill", session, "--force")
+    assert processes.find(pid)

@@ -47,17 +47,20 @@ def _holds_users_job(pane: panes.Pane, status: Status) -> bool:
     return not wait_until(lambda: is_at_prompt(pane, but_for=agent), PROMPT_PATIENCE, 0.1)
 
 
-def kill(session: Session, config: Config, *, force: bool = False) -> None:
+def kill(session: Session, config: Config, *, force: bool = False, is_fresh: bool = False) -> None:
     """Returns once it is seen to have stopped.
 
     `force` lets it end another terminal's agent, or the user's job in the pane's shell.
+    `is_fresh` says that the row was taken just now.
     """
     if session.host:
         from orbit.actions import remote
 
         remote.kill(session, config, elsewhere=force)
         return
-    session = current(session, config)
+    # Even a fresh row may lack its pane only because tmux did not answer.
+    if not (is_fresh and session.status.pane):
+        session = current(session, config, states_only=True)
     status = session.status
     if status.dispatch and status.state is not State.IDLE:
         from orbit.actions.dispatch import stop

@@ -21,9 +21,10 @@ def add_id(parser: ArgumentParser) -> None:
     parser.add_argument("id", metavar="ID", help="the session's id, or the start of it")
 
 
-def named_session(arguments: Namespace, sweep: bool = False) -> "tuple[Session, Config]":
+def named_session(arguments: Namespace, **how: bool) -> "tuple[Session, Config]":
+    """See `named_sessions` for `how`."""
     config = _config()
-    return named_sessions([arguments.id], config, sweep=sweep)[0], config
+    return named_sessions([arguments.id], config, **how)[0], config
 
 
 def named_sessions(
@@ -34,7 +35,8 @@ def named_sessions(
     from orbit.sessions.monitor import Monitor, take_snapshot
 
     # Scripts give whole ids, and for those no store need be swept.
-    with Monitor(config, live_only=True, states_only=states_only, named=ids) as monitor:
+    whole = [each for each in ids if each.isascii()]
+    with Monitor(config, live_only=True, states_only=states_only, named=whole) as monitor:
         rows = monitor.snapshot().sessions
     known = {row.key for row in rows}
     if sweep or not all(each in known or aliases.follow(each) in known for each in ids):

@@ -21,8 +21,8 @@ def run(arguments: Namespace) -> int:
     from orbit.actions.ready import current
     from orbit.sessions.wire import to_json
 
-    session, config = naming.named_session(arguments)
-    kill(session, config, force=arguments.force)
+    session, config = naming.named_session(arguments, states_only=True)
+    kill(session, config, force=arguments.force, is_fresh=True)
     if arguments.json:
         print_json(to_json(current(session, config)))
     return 0
