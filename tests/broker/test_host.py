@@ -1,5 +1,7 @@
 """The host as a process: what survives it, what it notices, and when it leaves."""
 
+import asyncio
+import errno
 import http.client
 import itertools
 import json
@@ -11,6 +13,7 @@ import signal
 import socket
 import subprocess
 import threading
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -19,9 +22,11 @@ from lab.brokers import WAVE, BareWave
 from lab.waiting import eventually
 from orbit import processes
 from orbit.records.waves import Member
-from orbit.wave.broker import members, messages
-from orbit.wave.broker.publish import send
+from orbit.wave.broker import looks, members, messages
+from orbit.wave.broker.publish import open_journal, send
 from orbit.wave.config.settings import WaveConfig
+from orbit.wave.host import watcher
+from orbit.wave.host.hub import Hub
 
 
 def payloads(wave, kind):
@@ -161,6 +166,28 @@ def test_on_a_full_disk_the_host_refuses_messages_and_carries_on_once_there_is_r
     wave.publish(messages.status("feat-c"))
     assert [message["agent_id"] for message in wave.log()] == ["feat-a", "feat-c"]
     assert not wave.row("feat-b")
+
+
+def test_a_look_that_the_system_refuses_is_tried_again(sandbox, monkeypatch, capfd):
+    wave = BareWave(sandbox, "feat/a")
+    members.follow(wave.receipt, WaveConfig())
+    refusals = [OSError(errno.EMFILE, "Too many open files")]
+    seen = looks.Look(["a.py"], "", "", [])
+    monkeypatch.setattr(
+        looks, "look", Mock(side_effect=itertools.chain(refusals, itertools.repeat(seen)))
+    )
+    monkeypatch.setattr(watcher, "_POLL_SECONDS", 0)
+
+    async def watch(journal):
+        hub = Hub(wave.receipt, WaveConfig(), journal)
+        job = asyncio.create_task(watcher.Watcher(hub).run())
+        while not (job.done() or journal.last_seq()):
+            await hub.news(0, 0.1)
+
+    with open_journal(wave.receipt) as journal:
+        asyncio.run(watch(journal))
+        assert journal.read().agents["feat-a"].files == ["a.py"]
+    assert "Too many open files" in capfd.readouterr().err
 
 
 def test_a_host_that_cannot_bind_names_the_port_and_leaves(sandbox):
