@@ -285,7 +285,8 @@ def test_a_small_terminal_gives_the_focused_pane_its_room_and_follows_the_cursor
     dashboard = sandbox.dashboard(size=(80, 24))
     agent.print("\x1b[H\x1b[2Jthe reply\x1b[30Hthe prompt")
     dashboard.wait_for("the reply", "the prompt")
-    dashboard.press("Tab")
+    # Wider and back again is no choice at all.
+    dashboard.press("C-e", "C-e", "Tab")
     eventually(lambda: agent.size()[0] == 58, explain=agent.size)
 
     dashboard.resize(20, 5)
