@@ -5,12 +5,14 @@ import pty
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 import psutil
 
 from lab.brokers import WAVE, BareWave
 from lab.waiting import eventually
 from orbit import processes
+from orbit.records import waves
 from orbit.wave.broker import messages as m
 from orbit.wave.broker.publish import open_journal, send
 
@@ -146,3 +148,11 @@ def test_it_leaves_on_a_hangup_with_its_parent_and_with_its_terminal(sandbox):
     os.close(master)
     bereft.wait(60)
     assert "needs a terminal" in sandbox.run(*command, check=False).stderr
+
+
+def test_a_damaged_receipt_is_named_and_does_not_pass_for_no_wave(sandbox):
+    wave = BareWave(sandbox)
+    Path(waves.receipt_path("paw-shop")).write_text("{")
+    script = "orbit wave dashboard; sleep 600"
+    terminal = sandbox.terminal("sh", "-c", script, cwd=wave.repo, size=(300, 10))
+    terminal.wait_for("receipt.json is damaged")

@@ -43,12 +43,12 @@ def test_every_accepted_message_survives_many_kills_once_and_in_order(sandbox):
             try:
                 if name == "feat-0":
                     send(wave.receipt, message)
-                    done.wait(0.01)
+                    done.wait(0.05)
                 else:
                     wave.publish(message)
                 accepted[name].append(number)
             except (OSError, http.client.HTTPException):
-                done.wait(0.02)
+                done.wait(0.05)
 
     threads = [threading.Thread(target=publisher, args=(name,)) for name in accepted]
     for thread in threads:

@@ -172,7 +172,7 @@ class WaveScreen(Screen[None], inherit_bindings=False):
         connecting = update.link == "connecting"
         self._table.notice = "Connecting…" if connecting else "No agents connected yet"
         if update.link == "unreachable" and not update.name:
-            self._table.notice += ": start a wave here, or set GIT_PAW_BROKER_URL"
+            self._table.notice = "No wave runs here, and no broker answers at GIT_PAW_BROKER_URL"
         self._tally.parts = [(roster.tally(status.agents), theme.PLAIN)]
         if status.wave and status.wave.stalled:
             stalled = f"wave stalled {idle_time(status.wave.idle_seconds)}"

@@ -40,12 +40,9 @@ class Update(NamedTuple):
 
 
 def _receipt(name: str | None) -> waves.Receipt | None:
-    try:
-        if name:
-            return waves.load(name)
-        return place.receipt if (place := waves.find()) else None
-    except (OrbitError, OSError):
-        return None
+    if name:
+        return waves.load(name)
+    return place.receipt if (place := waves.find()) else None
 
 
 def log_settings(name: str | None) -> BrokerLog:
@@ -58,7 +55,12 @@ def log_settings(name: str | None) -> BrokerLog:
 
 def locate(name: str | None) -> Target:
     """The named wave's broker, else this repository's, else the one in the environment."""
-    if receipt := _receipt(name):
+    try:
+        receipt = _receipt(name)
+    except (OrbitError, OSError):
+        # It was whole when the dashboard opened, and may be again.
+        return Target(name or "")
+    if receipt:
         return Target(receipt.session_name, receipt.broker_url, not receipt.broker_port)
     return Target(name or "", None if name else os.environ.get("GIT_PAW_BROKER_URL"))
 
