@@ -240,7 +240,7 @@ def _directory(row: Session, pane: Pane) -> str:
 
 def note_resumed(launch_id: str, session_id: str) -> None:
     with contextlib.suppress(OSError):
-        write_atomic(_resumed_mark(launch_id, session_id), b"")
+        write_atomic(_resumed_mark(launch_id, session_id), b"", sync=False)
 
 
 def has_resumed(launch_id: str, session_id: str) -> bool:

@@ -37,7 +37,9 @@ def install(folder: str) -> str:
     # Compaction also counts as a start, in the middle of a turn.
     hooks["SessionStart"][0]["matcher"] = "startup|resume|clear|fork"  # type: ignore[assignment]
     plugin = os.path.join(folder, "orbit")
-    write_atomic(os.path.join(plugin, "hooks", "hooks.json"), json.dumps({"hooks": hooks}).encode())
+    path = os.path.join(plugin, "hooks", "hooks.json")
+    # No pane outlasts a power cut, and each launch gets its own.
+    write_atomic(path, json.dumps({"hooks": hooks}).encode(), sync=False)
     return plugin
 
 
