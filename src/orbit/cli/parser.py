@@ -1,5 +1,6 @@
 """Build argument parsers, importing no more verbs than the command line needs."""
 
+import argparse
 import os
 import sys
 from argparse import ArgumentParser, HelpFormatter, Namespace
@@ -8,6 +9,9 @@ from typing import Any, NoReturn, Protocol, cast
 
 from orbit.cli import verbs
 from orbit.errors import UsageError
+
+# orbit speaks only English, and looking for translations is a twentieth of a short command's time.
+argparse._ = lambda message: message  # type: ignore[attr-defined]
 
 # What people try first, for which the nearest spelling would mislead.
 _MEANT = {
