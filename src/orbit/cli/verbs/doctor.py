@@ -8,6 +8,7 @@ from orbit.cli.output import print_json, wants_colour
 from orbit.text import one_line
 
 _MARKS = {"ok": ("✓", 32), "warn": ("!", 33), "fail": ("✗", 31)}
+_UNUSED = ("·", 2)
 _NARROWEST = 20
 
 
@@ -18,6 +19,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from orbit.doctor.check import worst
     from orbit.doctor.examine import examine
+    from orbit.doctor.programs import NOT_INSTALLED
 
     checks = examine()
     if arguments.json:
@@ -25,7 +27,7 @@ def run(arguments: Namespace) -> int:
     else:
         width = max(len(check.name) for check in checks)
         for check in checks:
-            mark, colour = _MARKS[check.status]
+            mark, colour = _UNUSED if check.detail == NOT_INSTALLED else _MARKS[check.status]
             mark = f"\x1b[{colour}m{mark}\x1b[0m" if wants_colour() else mark
             print(f"{mark} {check.name:{width}}  {_wrapped(check.detail, width + 4)}")
             if check.remedy:
