@@ -132,3 +132,9 @@ def test_a_warm_listing_needs_no_tmux_and_imports_nothing_heavy(sandbox):
     assert len(json.loads(done.stdout)) == 1
     assert "sqlite3" in imported
     assert not imported & heavy
+
+    session(sandbox.home, "two")
+    done = sandbox.run(*command, env={"PATH": "/nowhere"})
+    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert len(json.loads(done.stdout)) == 2
+    assert imported & {*heavy, "inspect"} == {"msgspec"}

@@ -34,10 +34,9 @@ def _catch_up() -> bool | None:
     if not jobs:
         return False
     from orbit.sessions.index.backlog import is_large
+    from orbit.sessions.index.indexing import index
 
     if is_large(jobs):
         return None
-    from orbit.sessions.index.reading import index_files
-
-    index_files(database, jobs)
+    index(database, jobs)
     return True

@@ -13,13 +13,14 @@ from contextlib import suppress
 
 from orbit.files import create_private
 from orbit.sessions.index.database import Database
+from orbit.sessions.index.indexing import index
 from orbit.sessions.index.sweep import Job
 
 # Starting a worker takes about as long as reading this much.
 BYTES_PER_WORKER = 40 << 20
 MAX_WORKERS = 6
 SMALL_BATCH = 4 << 20
-LARGE_BATCH = 28 << 20
+LARGE_BATCH = 24 << 20
 # A file costs this much beyond its bytes.
 FILE_BYTES = 50_000
 # The numbers have to fit in the pipe before anyone reads them.
@@ -120,10 +121,8 @@ class Backlog:
 
 
 def _work(database: Database, batches: list[list[Job]], queue: int) -> None:
-    from orbit.sessions.index.reading import index_files
-
     while number := os.read(queue, 2):
-        index_files(database, batches[int.from_bytes(number)], in_haste=True)
+        index(database, batches[int.from_bytes(number)], in_haste=True)
 
 
 if __name__ == "__main__":

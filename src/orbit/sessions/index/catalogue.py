@@ -70,10 +70,10 @@ class Catalogue:
     def _index(self, jobs: list[Job]) -> None:
         if jobs:
             from orbit.sessions.index.backlog import batched
-            from orbit.sessions.index.reading import index_files
+            from orbit.sessions.index.indexing import index
 
             for batch in batched(jobs):
-                index_files(self.database, batch)
+                index(self.database, batch)
 
     def progress(self) -> float | None:
         """How far the workers are; None if there are none."""
