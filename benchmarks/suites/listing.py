@@ -62,7 +62,7 @@ def first_run(sandbox: Sandbox, size: str) -> Iterator[Figure]:
     commands = [command(sandbox, *words) for words in rivals]
     # So that no rival pays for bringing the corpus into the page cache.
     commands[0]()
-    runs = 1 if size == "huge" else 7
+    runs = 3 if size == "huge" else 7
     own, peer, ccusage = race(*commands, runs=runs, before=lambda: forget(sandbox))
     yield versus(f"First run, {size}", own, "fast-resume", peer, 3 if size == "large" else 2)
     yield versus(f"First run, {size}", own, "ccusage", ccusage, 2)

@@ -1,6 +1,7 @@
 """Search beside ripgrep and fast-resume, search as one types, the reader, summaries and marks."""
 
 import json
+import sys
 import time
 from collections.abc import Callable, Iterator
 from statistics import median
@@ -67,8 +68,11 @@ def beside_ripgrep(sandbox: Sandbox, size: str, runs: int) -> Iterator[Figure]:
     yield all_of(f"needles found exactly, {size}", exactly_found(wanted, search(sandbox)), wanted)
     rare = wanted[0]["query"]
     ours = command(sandbox, ORBIT, "search", "--json", rare)
-    mine, theirs = race(ours, ripgrep(sandbox, rare), runs=runs)
+    floor = command(sandbox, sys.executable, "-c", "import argparse, json, sqlite3, stringzilla")
+    mine, theirs, least = race(ours, ripgrep(sandbox, rare), floor, runs=runs)
     yield versus(f"search for a rare word, {size}", mine, "`rg -ilF`", theirs, 2)
+    if size == "large":
+        yield versus("the same", mine, "Python with the libraries that it needs", least, 1 / 2)
 
 
 def beside_fast_resume(sandbox: Sandbox) -> Iterator[Figure]:
