@@ -17,6 +17,9 @@ def _import_msgspec() -> None:
     """It uses typing_extensions only if that is installed, and then takes twice as long to load."""
     if "msgspec" in sys.modules or "typing_extensions" in sys.modules:
         return
+    # Another thread might want it meanwhile.
+    if (threading := sys.modules.get("threading")) and threading.active_count() > 1:
+        return
     sys.modules["typing_extensions"] = None  # type: ignore[assignment]
     try:
         import msgspec  # noqa: F401
