@@ -15,6 +15,7 @@ from lab.sandbox import ORBIT
 from lab.waiting import eventually
 from orbit.agents.claude.transcript import ClaudeTranscript
 from orbit.config.settings import Config
+from orbit.sessions.glimpse import glimpse
 from orbit.sessions.index import haste
 from orbit.sessions.monitor import Monitor, take_snapshot
 
@@ -213,6 +214,15 @@ def test_a_stream_shows_progress_then_every_row_and_later_ones(sandbox, many):
 
         newest = session(sandbox.home, "a later one", hours=0)
         assert next(stream).sessions[0].id == newest.stem
+
+
+def test_the_first_frame_has_every_row_and_the_top_ones_whole(many):
+    whole = take_snapshot(Config()).sessions
+
+    first = glimpse(Config())().sessions
+
+    assert first[:50] == whole[:50]
+    assert first[50:] == tuple(row._replace(last_prompt=None) for row in whole[50:])
 
 
 def test_a_gigabyte_transcript_is_indexed_in_little_memory_and_its_end_is_found(sandbox):

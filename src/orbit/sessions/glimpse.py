@@ -8,6 +8,8 @@ from orbit.config.settings import Config
 from orbit.model import Session, Snapshot
 
 _COLUMNS = Session._fields.index("status")
+_WHOLE_ROWS = 50
+_PLAIN = Session("", "")[_COLUMNS:]
 
 
 def glimpse(config: Config) -> Callable[[], Snapshot | None]:
@@ -18,7 +20,10 @@ def glimpse(config: Config) -> Callable[[], Snapshot | None]:
         rows = taken()
         if not rows:
             return None
-        return Snapshot(tuple([Session(*r) if type(r) is tuple else _unpickled(r) for r in rows]))
+        make = tuple.__new__
+        return Snapshot(
+            tuple([make(Session, r + _PLAIN) if type(r) is tuple else _unpickled(r) for r in rows])
+        )
 
     return snapshot
 
@@ -31,8 +36,15 @@ def _packed(config: Config) -> list[Any]:
 
     with Monitor(config) as monitor:
         rows = monitor.snapshot(sweep=False).sessions
-    plain = Session("", "")[_COLUMNS:]
-    return [row[:_COLUMNS] if row[_COLUMNS:] == plain else pickle.dumps(row) for row in rows]
+    return [
+        _lightened(row) if at >= _WHOLE_ROWS and row[_COLUMNS:] == _PLAIN else pickle.dumps(row)
+        for at, row in enumerate(rows)
+    ]
+
+
+def _lightened(row: Session) -> tuple[object, ...]:
+    """Last prompts are most of the bytes, and the next snapshot brings them."""
+    return *row[: _COLUMNS - 2], None, row.path
 
 
 def _unpickled(data: bytes) -> Session:
