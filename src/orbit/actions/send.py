@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from orbit import paths
 from orbit.actions.inputbox import input_box
-from orbit.actions.patience import wait_until
+from orbit.actions.patience import looks, wait_until
 from orbit.agents.contract.inputbox import InputBox
 from orbit.config.settings import Config
 from orbit.errors import OrbitError
@@ -24,6 +24,7 @@ MAX_PROMPT_BYTES = 20_000
 # An Enter that an agent gets while it is still taking a paste in is lost.
 _ENTER_AGAIN_AFTER = 2.0
 _STILL_FOR = 0.1
+_MISSING_FOR = 3.0
 _INTERVAL = 0.05
 # "calls" shows a wave's idle agent as needing attention, and the answer has to get through.
 _NOT_NEEDED = ("calls", "unread", "collisions")
@@ -136,14 +137,16 @@ class _Target:
         return status.state is State.NEEDS_ATTENTION and status.reason != "error"
 
     def _look(self) -> Session:
-        rows = self._monitor.snapshot().sessions
-        row = next((row for row in rows if row.status.pane == self.pane), None)
-        # A row that is starting may yet change its id.
-        if row is None or (row.id != self._row.id and self._row.path):
-            raise OrbitError("the session is no longer in its pane; `orbit resume` it")
-        _pane_of(row)
-        self._row = row
-        return row
+        # One look can miss it, as when tmux is slow to answer.
+        for _ in looks(_MISSING_FOR, _INTERVAL):
+            rows = self._monitor.snapshot().sessions
+            row = next((row for row in rows if row.status.pane == self.pane), None)
+            # A row that is starting may yet change its id.
+            if row and (row.id == self._row.id or not self._row.path):
+                _pane_of(row)
+                self._row = row
+                return row
+        raise OrbitError("the session is no longer in its pane; `orbit resume` it")
 
     def _prompts(self) -> list[str]:
         said = self._monitor.query(lambda db: list(messages(db, self._row.id)))

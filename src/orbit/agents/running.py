@@ -11,6 +11,7 @@ from orbit import processes
 YOUNG = 10.0
 # No process is taken to be starting for longer than this, whatever it has yet to write.
 LONGEST_START = 60.0
+BEFORE_EXEC = 1.0
 
 
 class Instance(NamedTuple):
@@ -51,6 +52,7 @@ class Finder:
                 if arguments and self._is_agent(arguments) and (process := processes.find(pid)):
                     found[pid] = process, arguments
         self._found = set(found)
+        found = {pid: each for pid, each in found.items() if not _is_new_copy(each[0], found)}
         launchers = {process.parent for process, _ in found.values() if _wraps(process, found)}
         instances = [
             Instance(pid, process.started, cwd, arguments)
@@ -58,6 +60,14 @@ class Finder:
             if pid not in launchers and (cwd := processes.directory(pid))
         ]
         return sorted(instances, key=lambda instance: instance.started)
+
+
+def _is_new_copy(
+    child: processes.Process, found: dict[int, tuple[processes.Process, list[str]]]
+) -> bool:
+    """Between a fork and its exec, a command that the agent runs looks like the agent."""
+    is_copy = child.parent in found and found[child.parent][1] == found[child.pid][1]
+    return is_copy and time.time() - child.started < BEFORE_EXEC
 
 
 def _wraps(child: processes.Process, found: dict[int, tuple[processes.Process, list[str]]]) -> bool:
