@@ -13,11 +13,11 @@ Count = Annotated[int, msgspec.Meta(ge=0, le=10**12)]
 DAMAGE = (ValueError, RecursionError, msgspec.MsgspecError)
 
 
-def decoder(kind: type[T]) -> Callable[[bytes], T | None]:
+def decoder(kind: type[T]) -> Callable[[bytes | msgspec.Raw], T | None]:
     """A function that turns a line into a `kind`, or into None if it is not one."""
     decode = msgspec.json.Decoder(kind).decode
 
-    def decode_line(line: bytes) -> T | None:
+    def decode_line(line: bytes | msgspec.Raw) -> T | None:
         try:
             return decode(line)
         except DAMAGE:
@@ -29,7 +29,7 @@ def decoder(kind: type[T]) -> Callable[[bytes], T | None]:
     return decode_line
 
 
-def _mended(line: bytes) -> bytes:
+def _mended(line: bytes | msgspec.Raw) -> bytes:
     """The line without what msgspec refuses: a BOM, bad UTF-8, lone surrogates and nulls."""
     value = json.loads(bytes(line).decode("utf-8-sig", "replace"), object_hook=_without_nulls)
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")

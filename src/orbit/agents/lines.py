@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase, BytesIO
 from itertools import chain, islice
@@ -12,11 +12,10 @@ from orbit.files import open_regular
 
 CHUNK_BYTES = 128 << 10
 # A reader may hold on to a stretch's lines, and its prose is one row of the index.
-CHUNKS_A_STRETCH = 64
+BATCHES_A_STRETCH = 128
 MAX_LINE_BYTES = 128 << 20
 # Real transcripts shrink some 5 to 20 times.
 MAX_EXPANSION = 500
-_NEWLINE = ord("\n")
 
 
 def is_compressed(path: str) -> bool:
@@ -35,18 +34,22 @@ class Lines:
     def stretches(self) -> Iterator[Iterator[bytes]]:
         """As `batches`, but far longer, and each read only as it is used."""
         for first in self.batches:
-            yield chain(first, chain.from_iterable(islice(self.batches, CHUNKS_A_STRETCH - 1)))
+            yield chain.from_iterable(chain([first], islice(self.batches, BATCHES_A_STRETCH - 1)))
 
-    def _read(self, file: BufferedIOBase, limit: float) -> Iterator[list[bytes]]:
+    def _read(self, file: BufferedIOBase, limit: float) -> Iterator[Iterable[bytes]]:
         position, begun = self.offset, bytearray()
         while chunk := file.read1(CHUNK_BYTES):
             position += len(chunk)
             if position > limit:
                 raise ValueError(f"it expands to over {MAX_EXPANSION} times its size")
-            lines = BytesIO(chunk).readlines()
-            rest = b"" if chunk[-1] == _NEWLINE else lines.pop()
-            if begun and lines:
-                lines[0], begun = b"".join((begun, lines[0])), bytearray()
+            end = chunk.rfind(b"\n") + 1
+            lines, rest = BytesIO(chunk), chunk[end:]
+            # As the only holder of the chunk, BytesIO cuts it short without making a copy.
+            del chunk
+            lines.truncate(end)
+            if begun and end:
+                first, begun = b"".join((begun, lines.readline())), bytearray()
+                yield [first]
             begun += rest
             if len(begun) > MAX_LINE_BYTES:
                 # What is left of this line will read as a damaged one.
@@ -81,4 +84,4 @@ def opened(path: str) -> Iterator[Lines]:
 
 def read_lines(path: str) -> Iterator[list[bytes]]:
     with opened(path) as lines:
-        yield from filter(None, lines.batches)
+        yield from filter(None, map(list, lines.batches))

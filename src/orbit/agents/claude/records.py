@@ -78,13 +78,37 @@ class Record(Struct, gc=False, rename="camel"):
     is_compact_summary: bool = False
     is_api_error_message: bool = False
     prompt_source: str = ""
-    # Either of these marks a record that was copied from the session this one forked from.
-    forked_from: object = None
-    request_session_id: str = ""
     ai_title: str = ""
     custom_title: str = ""
     relocated_cwd: str = ""
     tool_use_id: str = ""
+
+
+class GistBlock(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    name: str = ""
+    input: Raw = Raw(b"{}")
+
+
+class GistBody(Struct, gc=False):
+    model: str = ""
+    id: str = ""
+    content: str | list[GistBlock] = ""
+    usage: Usage | None = None
+
+
+class Gist(Struct, gc=False, rename="camel"):
+    """As much of a response's record as the totals need. Most records that are read are these."""
+
+    is_sidechain: bool = False
+    type: str = ""
+    message: GistBody | None = None
+    timestamp: str = ""
+    is_api_error_message: bool = False
+    # Either of these marks a record that was copied from the session this one forked from.
+    forked_from: object = None
+    request_session_id: str = ""
 
 
 class Owner(Struct, rename="camel"):
@@ -92,6 +116,7 @@ class Owner(Struct, rename="camel"):
 
 
 decode = decoder(Record)
+decode_gist = decoder(Gist)
 decode_owner = decoder(Owner)
 
 

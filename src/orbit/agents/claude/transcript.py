@@ -9,10 +9,14 @@ from stringzilla import contains, startswith
 from orbit.agents.claude.records import (
     INTERRUPTED,
     Body,
+    Gist,
+    GistBlock,
+    GistBody,
     Record,
     Usage,
     blocks_of,
     decode,
+    decode_gist,
     decode_owner,
     prompt_of,
     text_of,
@@ -26,6 +30,7 @@ from orbit.model import Reason
 _UNUSED = (b'{"type":"api-request', b'{"type":"file-history-', b'{"type":"last-prompt"')
 _PROGRESS = b'"type":"progress","data":{'
 _CALL_STARTED = b'{"type":"call-started"'
+_RESPONSE = b'"role":"assistant"'
 _TOOL_RESULT = b'"message":{"role":"user","content":[{"tool_use_id"'
 
 _SYNTHETIC = "<synthetic>"
@@ -59,18 +64,25 @@ class ClaudeTranscript(Transcript):
             if startswith(line, b'{"type":"'):
                 if line.startswith(_UNUSED):
                     continue
-                if line.startswith(_CALL_STARTED):
+                if startswith(line, _CALL_STARTED):
                     recent.append(line)
                     continue
-            if contains(line, _TOOL_RESULT, 0, 600):
-                recent.append(line)
-            elif not contains(line, _PROGRESS, 0, 200) and (record := decode(line)):
-                if record.type != "assistant" or not (body := record.message):
+            if not contains(line, _RESPONSE, 0, 400):
+                if contains(line, _TOOL_RESULT, 0, 600):
+                    recent.append(line)
+                    continue
+                if contains(line, _PROGRESS, 0, 200) or not (record := decode(line)):
+                    continue
+                if record.type != "assistant":
                     self._note(record, said)
-                elif self._tally(record, body, said) and body.id != latest:
+                    recent.append(record)
+                    continue
+            gist = decode_gist(line)
+            if gist and gist.type == "assistant" and (body := gist.message):
+                if self._tally(gist, body, said) and body.id != latest:
                     latest = body.id
                     recent.clear()
-                recent.append(record)
+                recent.append(line)
         for each in recent:
             if record := decode(each) if isinstance(each, bytes) else each:
                 self._follow(record)
@@ -94,20 +106,22 @@ class ClaudeTranscript(Transcript):
             self.cwd = record.cwd
             self.kind = "subagent" if self.is_subagent else "conversation"
 
-    def _tally(self, record: Record, body: Body, said: list[Message]) -> bool:
+    def _tally(self, record: Gist, body: GistBody, said: list[Message]) -> bool:
         """Add up a part of a response. Returns whether it sets all of the state afresh."""
         usage = body.usage
         if record.is_api_error_message or body.model == _SYNTHETIC:
             return False
-        for block in blocks_of(body):
+        content = body.content
+        for block in [GistBlock("text", content)] if isinstance(content, str) else content:
             if block.type == "text":
                 if not record.is_sidechain:
                     self.say("assistant", block.text, said)
-            elif block.name in _EDITING and (edit := _decode_edit(bytes(block.input))):
+            elif block.name in _EDITING and (edit := _decode_edit(block.input)):
                 self.edits[edit.file_path or edit.notebook_path] = record.timestamp
         if usage is None:
             return False
-        if not record.forked_from and record.request_session_id in ("", self.session):
+        asker = record.request_session_id
+        if not record.forked_from and (not asker or asker == self.session):
             responses = self.responses
             key = body.id or f"{self.session}:{len(responses)}"
             if not responses and not self.is_subagent:

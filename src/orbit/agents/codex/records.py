@@ -77,7 +77,20 @@ class Record(Struct, gc=False):
     payload: Payload | None = None
 
 
+class Tally(Struct, gc=False):
+    info: Counts | None = None
+    rate_limits: Limits | None = None
+
+
+class CountRecord(Struct, gc=False):
+    """A `token_count` event. Most records that are read are these."""
+
+    timestamp: str
+    payload: Tally
+
+
 decode = decoder(Record)
+decode_count = decoder(CountRecord)
 # The oldest rollouts have no envelope: each line is a payload.
 decode_bare = decoder(Payload)
 

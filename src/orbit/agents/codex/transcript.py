@@ -9,7 +9,16 @@ from msgspec import Struct, field
 from stringzilla import contains
 
 from orbit.agents.calls import patched_files
-from orbit.agents.codex.records import Payload, Usage, decode, decode_bare, text_of, typed_text
+from orbit.agents.codex.records import (
+    Payload,
+    Tally,
+    Usage,
+    decode,
+    decode_bare,
+    decode_count,
+    text_of,
+    typed_text,
+)
 from orbit.agents.codex.store import TITLES, is_time_ordered, parent_of
 from orbit.agents.contract.transcript import Message, OpenCall, Part, Response, Role, Transcript
 from orbit.agents.jsonl import decoder
@@ -48,17 +57,21 @@ class Rollout(Transcript):
 
     def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         items: list[Message] = []
-        # Tool traffic is most of the bytes, and matters only until its turn ends.
+        # Items are most of the bytes. Once there are events, one that is no patch matters only
+        # until its turn ends.
         traffic: list[bytes] = []
         for line in lines:
-            if contains(line, b'"item_completed"', 0, 128):
-                if contains(line, b'"item":{"type":"CommandExecution"', 0, 300):
-                    continue
-            elif contains(line, b'"payload":{"type":"function_call', 0, 128):
-                if contains(line, b'_output",', 0, 128) or not contains(line, _PATCH):
+            if contains(line, b'"type":"response_item","payload":{', 0, 128):
+                if self.has_events and (
+                    contains(line, b'_output",', 0, 128) or not contains(line, _PATCH)
+                ):
                     traffic.append(line)
                     continue
-            elif contains(line, b'"payload":{"type":"reasoning"', 0, 128):
+            elif contains(line, b'"payload":{"type":"token_count"', 0, 128):
+                if count := decode_count(line):
+                    self._token_count(count.payload, count.timestamp)
+                continue
+            elif contains(line, b'"item":{"type":"CommandExecution"', 0, 300):
                 continue
             if not (record := decode(line)):
                 continue
@@ -183,7 +196,7 @@ class Rollout(Transcript):
         key = record.response_id or f"{self.turn}:{at}"
         self._count(key, record.usage, record.model or self.model, at)
 
-    def _token_count(self, event: Payload, at: str) -> None:
+    def _token_count(self, event: Payload | Tally, at: str) -> None:
         if limits := event.rate_limits:
             for limit in (limits.primary, limits.secondary):
                 if limit and limit.window_minutes:

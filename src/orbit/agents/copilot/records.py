@@ -28,7 +28,7 @@ class Data(Struct, gc=False, rename="camel"):
     content: Raw = Raw(b'""')
     source: object = None
     is_autopilot_continuation: bool = False
-    tool_requests: list[Raw] = []
+    tool_requests: tuple[Raw, ...] = ()
     model: str = ""
     tool_call_id: str = ""
     tool_name: str = ""
@@ -42,7 +42,7 @@ class Data(Struct, gc=False, rename="camel"):
     branch: str = ""
     usage: Usage | None = None
     compaction_tokens_used: Usage | None = None
-    model_metrics: dict[str, ModelTotal] = {}
+    model_metrics: dict[str, ModelTotal] | None = None
     accounting_snapshot: Raw = Raw()
     events_file_size_bytes: int | None = None
 
@@ -61,7 +61,7 @@ _decode_text = decoder(str)
 
 
 def text_of(event: Event) -> str:
-    return _decode_text(bytes(event.data.content)) or ""
+    return _decode_text(event.data.content) or ""
 
 
 def is_prompt(event: Event) -> bool:

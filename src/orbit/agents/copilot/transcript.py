@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable
 
 from msgspec import Struct, field
+from stringzilla import contains, startswith
 
 from orbit.agents.calls import patched_files
 from orbit.agents.contract.transcript import Message, OpenCall, Part, Response, Transcript
@@ -15,6 +16,7 @@ from orbit.model import Reason
 
 _UNUSED = (b'{"type":"system.message"', b'{"type":"model.', b'{"type":"hook.')
 _RESULT = b'{"type":"tool.execution_complete"'
+_EDGE = b'{"type":"assistant.turn_'
 _ASKING: dict[str, Reason] = {"ask_user": "question", "exit_plan_mode": "plan"}
 
 
@@ -37,12 +39,20 @@ class Events(Transcript):
     def feed(self, lines: Iterable[bytes], said: list[Message]) -> None:
         # Tools' results are most of the bytes, and matter only while a call is open.
         results: list[bytes] = []
+        edge = None
         for line in lines:
-            if line.startswith(_RESULT):
+            if startswith(line, _RESULT):
                 results.append(line)
-            elif not line.startswith(_UNUSED) and self._take(line, said) and not self.calls:
-                results.clear()
+            elif startswith(line, _EDGE) and self.ending == "open" and not self.answered:
+                # Between one tool call and the next, only its time is news.
+                edge = edge if contains(line, b'"agentId"') else line
+            elif not line.startswith(_UNUSED) and self._take(line, said):
+                edge = None
+                if not self.calls:
+                    results.clear()
         last_heard = self.modified
+        if edge and (event := decode(edge)) and not event.agent_id:
+            last_heard = max(last_heard, event.timestamp)
         for line in results:
             self._take(line, said)
         self.modified = max(self.modified, last_heard)
@@ -85,6 +95,7 @@ class Events(Transcript):
         elif kind == "assistant.message":
             self.say("assistant", text_of(event), said)
             self.model, self.answered = data.model or self.model, not data.tool_requests
+            self.turn_over = self.turn_over and self.answered
         elif kind == "assistant.turn_end":
             self.turn_over = self.answered
             self._end_if_done()
@@ -141,7 +152,7 @@ class Events(Transcript):
         if data.accounting_snapshot:
             return
         scope = event.id if data.events_file_size_bytes is None else self.session
-        for model, total in data.model_metrics.items():
+        for model, total in (data.model_metrics or {}).items():
             known = self.responses.get(f"{scope}:{model}")
             if total.usage and (not known or total.usage.input_tokens >= known.input):
                 total.usage.model = model

@@ -50,6 +50,7 @@ class Ledger:
         # Parts that the caller already holds, by path.
         self._fresh = fresh or {}
         self._pieces: dict[str, list[Piece]] = {}
+        self._relatives: dict[str, set[str]] = {}
 
     def pieces(self, session: str) -> list[Piece]:
         if session not in self._pieces:
@@ -66,9 +67,12 @@ class Ledger:
 
     def relatives(self, session: str) -> set[str]:
         """The sessions that may hold copies of this one's responses."""
-        marks = {session} | {piece.part.kin for piece in self.pieces(session) if piece.part.kin}
-        query = "SELECT session FROM parts WHERE kin = ?"
-        return {row[0] for mark in marks for row in self._db.execute(query, (mark,))} - {session}
+        if session not in self._relatives:
+            marks = {session} | {piece.part.kin for piece in self.pieces(session) if piece.part.kin}
+            query = "SELECT session FROM parts WHERE kin = ?"
+            found = {row[0] for mark in marks for row in self._db.execute(query, (mark,))}
+            self._relatives[session] = found - {session}
+        return self._relatives[session]
 
     def own_responses(self, session: str) -> dict[str, Response]:
         """Each response once, subagents' included, less those inherited from another session."""
