@@ -77,7 +77,8 @@ def _list(config: Config, arguments: Namespace) -> int:
         from orbit.cli.rows import rows_as_json, table_lines
 
         rows = narrowed.apply(snapshot.sessions)
-        lines = [rows_as_json(rows)] if arguments.json else table_lines(rows, snapshot.sessions)
+        keys = (row.key for row in snapshot.sessions)
+        lines = [rows_as_json(rows)] if arguments.json else table_lines(rows, keys)
         return snapshot.warnings, lines
 
     warnings, lines = report(config, listing, hosts=True)

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import count, pairwise
 from unicodedata import combining, east_asian_width
@@ -26,9 +26,9 @@ def _row_as_json(session: Session) -> str:
     return as_json(to_json(session))
 
 
-def short_ids(sessions: Sequence[Session], among: Sequence[Session]) -> dict[str, str]:
+def short_ids(sessions: Sequence[Session], among: Iterable[str]) -> dict[str, str]:
     """For each key, a prefix of at least 8 characters that names no other session."""
-    keys = sorted({row.key for row in among} | {row.key for row in sessions})
+    keys = sorted({*among, *(row.key for row in sessions)})
     lengths = dict.fromkeys(keys, 8)
     for left, right in pairwise(keys):
         if left[:8] == right[:8]:
@@ -37,8 +37,8 @@ def short_ids(sessions: Sequence[Session], among: Sequence[Session]) -> dict[str
     return {row.key: row.key[: max(lengths[row.key], 8 + row.key.find(row.id))] for row in sessions}
 
 
-def table_lines(sessions: Sequence[Session], among: Sequence[Session]) -> list[str]:
-    """One line a session. `among` holds every session, so that the short ids are unique."""
+def table_lines(sessions: Sequence[Session], among: Iterable[str]) -> list[str]:
+    """One line a session. `among` holds every session's key, so that the short ids are unique."""
     now, colour, ids = time.time(), wants_colour(), short_ids(sessions, among)
     cells = [
         (

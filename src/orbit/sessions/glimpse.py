@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from orbit.aside import aside
+from orbit.aside import Aside
 from orbit.config.settings import Config
 from orbit.model import Session, Snapshot
 
@@ -13,8 +13,8 @@ _PLAIN = Session("", "")[_COLUMNS:]
 
 
 def glimpse(config: Config) -> Callable[[], Snapshot | None]:
-    """Returns a function that waits for it. See `aside` for when this may be called."""
-    taken = aside(lambda: _packed(config))
+    """Returns a function that waits for it. See `Aside` for when this may be called."""
+    taken = Aside(lambda: _packed(config)).result
 
     def snapshot() -> Snapshot | None:
         rows = taken()

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, TypeVar
 
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from threading import Event
 
 T = TypeVar("T")
+Choice = Callable[[sqlite3.Connection], Iterable[str]]
 
 # A tick only stats the files of open sessions. It is quicker while one of them is at work.
 BUSY_TICK = 0.1
@@ -45,12 +46,15 @@ class Monitor:
         streaming: bool = False,
         hosts: bool = False,
         without: tuple[str, ...] = (),
+        only: Choice | None = None,
     ) -> None:
         """`live_only` skips the stores and lists only the rows that other evidence names, so its
         cost does not grow with history. It also lists the indexed sessions whose ids are `named`.
         With `states_only`, a row's other fields may be old.
-        `hosts` adds other machines' sessions. `without` leaves out those sources of evidence."""
+        `hosts` adds other machines' sessions. `without` leaves out those sources of evidence.
+        `only` picks from the index the dormant sessions to list."""
         self.catalogue = Catalogue()
+        self._only = only
         self._live_only, self._states_only, self._named = live_only, states_only, named
         self._evidence = config, streaming, without if hosts else (*without, "hosts")
         self._watched: dict[str, Stamp | None] = {}
@@ -195,7 +199,9 @@ class Monitor:
         before = {path: stamp(path) for path in self._watched}
         look = Look(self.catalogue, time.time(), {}, self._states_only)
         self._signals.gather(look)
-        if not self._live_only:
+        if self._only:
+            look.rows = self.catalogue.rows_of(self._only(self.catalogue.db))
+        elif not self._live_only:
             look.rows = dict(self.catalogue.rows())
         look.rows |= {each: row for each in self._named if (row := self._indexed(each))}
         self._signals.amend(look)

@@ -13,22 +13,32 @@ from orbit.model import Snapshot
 from orbit.sessions.index import ahead
 
 if TYPE_CHECKING:
-    from orbit.sessions.monitor import Monitor
+    from orbit.sessions.monitor import Choice, Monitor
 
 T = TypeVar("T")
 
 
-def report(config: Config, answer: "Callable[[Monitor, Snapshot], T]", hosts: bool = False) -> T:
-    """`answer` may be called twice, so it must change nothing. See `aside` for when to call."""
-    ahead.start()
+def report(
+    config: Config,
+    answer: "Callable[[Monitor, Snapshot], T]",
+    hosts: bool = False,
+    only: "Choice | None" = None,
+) -> T:
+    """`answer` may be called twice, so it must change nothing. See `Aside` for when to call."""
+    sweep = ahead.started()
+    ahead.started.cache_clear()
     from orbit.sessions.monitor import Monitor
 
-    with Monitor(config, hosts=hosts) as monitor:
+    with Monitor(config, hosts=hosts, only=only) as monitor:
         early = []
         # It may be asked about a session that is not indexed yet, or is gone.
         with suppress(OrbitError, OSError):
             early.append(answer(monitor, monitor.snapshot(sweep=False)))
-        changed = ahead.has_changed()
-        if early and changed is False:
-            return early[0]
-        return answer(monitor, monitor.snapshot(sweep=changed is None))
+        changed = sweep.has_changed(monitor.catalogue.database)
+        try:
+            if early and changed is False:
+                return early[0]
+            return answer(monitor, monitor.snapshot(sweep=changed is None))
+        finally:
+            # Only the last to close the index folds its log in.
+            sweep.join()

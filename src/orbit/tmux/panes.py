@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from orbit.aside import aside
+from orbit.aside import Aside
 from orbit.tmux import server
 
 # Stored as the pane options `@orbit_NAME`. A pane also shows those set on its tmux session.
@@ -52,9 +52,9 @@ _ahead: list[Callable[[], str | None]] = []
 
 
 def list_ahead(timeout: float) -> None:
-    """Have the next `list_panes` answered on another core meanwhile. See `aside` for when."""
+    """Have the next `list_panes` answered on another core meanwhile. See `Aside` for when."""
     if server.may_be_running():
-        _ahead.append(aside(lambda: server.run(*_LIST, timeout=timeout)))
+        _ahead.append(Aside(lambda: server.run(*_LIST, timeout=timeout)).result)
 
 
 def list_panes(timeout: float = server.PATIENCE) -> list[Pane]:

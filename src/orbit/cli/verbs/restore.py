@@ -41,7 +41,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         print(rows_as_json(shown))
     elif shown:
-        print("\n".join(table_lines(shown, rows)))
+        print("\n".join(table_lines(shown, (row.key for row in rows))))
     elif not has_failed:
         print("Nothing to restore.")
     return int(has_failed)

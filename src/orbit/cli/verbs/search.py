@@ -5,6 +5,7 @@ Case is ignored, and the text may start or end in the middle of a word.
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from orbit.cli.filters import add_filter_options, filter_from
@@ -12,6 +13,8 @@ from orbit.cli.output import print_json, wants_colour, warn, warn_all
 from orbit.model import Session, Snapshot
 
 if TYPE_CHECKING:
+    from sqlite3 import Connection
+
     from orbit.sessions.monitor import Monitor
     from orbit.sessions.search.query import Query, Snippet
     from orbit.sessions.search.tools import Transcripts
@@ -28,31 +31,37 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from orbit.config.load import load_config
+    from orbit.sessions.index.catalogue import listed_ids
     from orbit.sessions.report import report
+    from orbit.sessions.search.prose import scan
     from orbit.sessions.search.query import Query
 
     query, narrowed = Query(" ".join(arguments.query)), filter_from(arguments)
     config, warnings = load_config()
 
-    def in_prose(
-        monitor: "Monitor", snapshot: Snapshot
-    ) -> "tuple[Snapshot, dict[str, Snippet], list[Transcripts]]":
-        from orbit.sessions.search.prose import scan
+    found: dict[str, Snippet] = {}
 
-        rows = narrowed.apply(snapshot.sessions)
-        found = monitor.query(lambda db: scan(db, query, [row.id for row in rows]))
+    def matching(db: "Connection") -> Iterable[str]:
+        found.clear()
+        found.update(scan(db, query))
+        return listed_ids(db) if arguments.tools else found
+
+    def answer(
+        monitor: "Monitor", snapshot: Snapshot
+    ) -> "tuple[Snapshot, list[str], list[Transcripts]]":
+        ids = [] if arguments.json else monitor.query(listed_ids)
         if not arguments.tools:
-            return snapshot, found, []
+            return snapshot, ids, []
         from orbit.sessions.search.tools import transcripts_of
 
-        rest = [row for row in rows if row.id not in found]
-        return snapshot, found, monitor.query(lambda db: transcripts_of(db, rest))
+        rest = [row for row in narrowed.apply(snapshot.sessions) if row.id not in found]
+        return snapshot, ids, monitor.query(lambda db: transcripts_of(db, rest))
 
-    snapshot, found, unread = report(config, in_prose)
+    snapshot, ids, unread = report(config, answer, only=matching)
     warn_all([*warnings, *snapshot.warnings])
     if unread:
         found |= _in_tools(unread, query)
-    rows = [row for row in snapshot.sessions if row.id in found]
+    rows = narrowed.apply(row for row in snapshot.sessions if row.id in found)
     if config.hosts and not arguments.local:
         from orbit.sessions.hosts.search import search_hosts
         from orbit.sessions.monitor import in_order
@@ -65,7 +74,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         _print_as_json(rows, found)
     elif rows:
-        _print_table(rows, found, snapshot)
+        _print_table(rows, found, [*ids, *(row.key for row in snapshot.sessions)])
     else:
         hint = "" if arguments.tools else "; --tools also searches commands and their output"
         warn(f"no session matches{hint}")
@@ -96,12 +105,12 @@ def _print_as_json(rows: list[Session], found: "dict[str, Snippet]") -> None:
     print_json([row | {"snippet": match.text, "found_in": match.place} for row, match in pairs])
 
 
-def _print_table(rows: list[Session], found: "dict[str, Snippet]", snapshot: Snapshot) -> None:
+def _print_table(rows: list[Session], found: "dict[str, Snippet]", keys: list[str]) -> None:
     from orbit.cli.rows import table_lines
 
     dim, marked, usual = ("\x1b[2m", "\x1b[1;7m", "\x1b[0m") if wants_colour() else ("", "", "")
     lines: list[str] = []
-    for row, line in zip(rows, table_lines(rows, snapshot.sessions), strict=True):
+    for row, line in zip(rows, table_lines(rows, keys), strict=True):
         place, before, match, after = found[row.key]
         lines += line, f"    {dim}{place}:{usual} {before}{marked}{match}{usual}{after}"
     print("\n".join(lines))

@@ -61,18 +61,31 @@ def batched(jobs: list[Job]) -> list[list[Job]]:
     return batches
 
 
+def index_in_batches(database: Database, jobs: list[Job]) -> None:
+    for batch in batched(jobs):
+        index(database, batch)
+
+
 class Backlog:
     """Batches that worker processes are reading. Whatever they fail at, a sweep finds again."""
 
-    def __init__(self, database: Database, jobs: list[Job], workers: int) -> None:
+    def __init__(
+        self,
+        database: Database,
+        jobs: list[Job],
+        workers: int,
+        queue: tuple[int, int] | None = None,
+        first: int | None = None,
+    ) -> None:
+        """`first` is the pid of a worker that already waits on the pipe `queue`."""
         self._database = database
         self._batches = batched(jobs)
-        self._queue, filling = os.pipe()
+        self._queue, filling = queue or os.pipe()
         os.write(filling, b"".join(number.to_bytes(2) for number in range(len(self._batches))))
         os.close(filling)
-        self._workers: list[int] = []
+        self._workers = [first] if first else []
         with suppress(OSError):
-            for _ in range(workers):
+            while len(self._workers) < workers:
                 self._start_worker()
 
     def _start_worker(self) -> None:
@@ -106,11 +119,14 @@ class Backlog:
         return max(0, 1 - (waiting / 2 + len(self._workers)) / len(self._batches))
 
     def join(self) -> bool:
-        """Work beside the workers, then wait for them. Returns whether all went well."""
-        _work(self._database, self._batches, self._queue)
+        """Work beside the workers, wait for them, and close. Returns whether all went well."""
         failures = 0
-        while self._workers:
-            failures += os.waitpid(self._workers.pop(), 0)[1] != 0
+        try:
+            work(self._database, self._batches, self._queue)
+            while self._workers:
+                failures += os.waitpid(self._workers.pop(), 0)[1] != 0
+        finally:
+            self.close()
         return not failures
 
     def close(self) -> None:
@@ -120,7 +136,7 @@ class Backlog:
         os.close(self._queue)
 
 
-def _work(database: Database, batches: list[list[Job]], queue: int) -> None:
+def work(database: Database, batches: list[list[Job]], queue: int) -> None:
     while number := os.read(queue, 2):
         index(database, batches[int.from_bytes(number)], in_haste=True)
 
@@ -130,5 +146,5 @@ if __name__ == "__main__":
     # Standard input is the queue, and standard output's place is taken by the plan.
     with open(1, "rb", closefd=False) as plan_file:
         plan_batches = [[Job(*job) for job in batch] for batch in marshal.loads(plan_file.read())]
-        _work(Database(sys.argv[1]), plan_batches, 0)
+        work(Database(sys.argv[1]), plan_batches, 0)
     os._exit(0)

@@ -18,6 +18,10 @@ _COLUMNS = "agent, id, title, cwd, branch, model, messages, tokens, modified, la
 FOREGROUND_BYTES = 16 << 20
 
 
+def listed_ids(db: sqlite3.Connection) -> list[str]:
+    return [row[0] for row in db.execute("SELECT id FROM sessions WHERE listed")]
+
+
 class Catalogue:
     def __init__(self) -> None:
         self.database = Database(default_path())
@@ -51,12 +55,8 @@ class Catalogue:
             self._delegated = jobs
             return
         if shareable and is_large(jobs):
-            self._backlog = Backlog(self.database, jobs, workers_for(jobs) - 1)
-            try:
-                if self._backlog.join():
-                    return
-            finally:
-                self.close()
+            if Backlog(self.database, jobs, workers_for(jobs) - 1).join():
+                return
             jobs = sweep(self.db, Walk())
         self._index(jobs)
 
@@ -69,11 +69,9 @@ class Catalogue:
 
     def _index(self, jobs: list[Job]) -> None:
         if jobs:
-            from orbit.sessions.index.backlog import batched
-            from orbit.sessions.index.indexing import index
+            from orbit.sessions.index.backlog import index_in_batches
 
-            for batch in batched(jobs):
-                index(self.database, batch)
+            index_in_batches(self.database, jobs)
 
     def progress(self) -> float | None:
         """How far the workers are; None if there are none."""
@@ -101,9 +99,18 @@ class Catalogue:
         self._revision = revision
         return self._rows
 
+    def rows_of(self, ids: Iterable[str]) -> dict[str, Session]:
+        """Those of these sessions that are listed."""
+        import json
+
+        return self._listed("id IN (SELECT value FROM json_each(?))", json.dumps(list(ids)))
+
     def _since(self, revision: int) -> dict[str, Session]:
-        query = f"SELECT {_COLUMNS} FROM sessions WHERE revision > ? AND listed"
-        return {row.id: row for row in starmap(Session, self.db.execute(query, (revision,)))}
+        return self._listed("revision > ?", revision)
+
+    def _listed(self, condition: str, value: object) -> dict[str, Session]:
+        query = f"SELECT {_COLUMNS} FROM sessions WHERE {condition} AND listed"
+        return {row.id: row for row in starmap(Session, self.db.execute(query, (value,)))}
 
     def row(self, session_id: str) -> Session | None:
         """One session, even if it has no conversation yet."""

@@ -21,15 +21,20 @@ _USER = ord("u")
 def scan(
     db: sqlite3.Connection,
     query: Query,
-    among: Collection[str],
+    among: Collection[str] | None = None,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> dict[str, Snippet]:
-    """The first match in each of the sessions `among`, by id."""
+    """The first match in each session, or in each of those `among`, by id."""
     found: dict[str, Snippet] = {}
-    rows = db.execute(
-        "SELECT session, text FROM json_each(?) CROSS JOIN prose ON session = value",
-        (json.dumps(list(among)),),
-    )
+    if among is None:
+        # Each page is read once, and filling a cache of the usual size takes a tenth of the time.
+        db.execute("PRAGMA cache_size = 8")
+        rows = db.execute("SELECT session, text FROM prose")
+    else:
+        rows = db.execute(
+            "SELECT session, text FROM json_each(?) CROSS JOIN prose ON session = value",
+            (json.dumps(list(among)),),
+        )
     for session, data in rows:
         if cancelled():
             break
