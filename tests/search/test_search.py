@@ -65,6 +65,24 @@ def test_raw_json_that_holds_a_match_is_never_ruled_out(text, cut, form, escaped
     assert not Probe(Query(f"{wanted} zebra")).may_be_in(raw) or b"\\u" in raw
 
 
+@pytest.mark.parametrize("word", ["한국어", "é", "ệ"])
+def test_a_query_of_composed_letters_alone_still_rules_json_out(word):
+    probe = Probe(Query(word))
+
+    assert not probe.may_be_in('{"text": "other words, 다른 말, naïve"}'.encode())
+    for spelling in (word, word.upper(), normalize("NFD", word)):
+        for escaped in (False, True):
+            assert probe.may_be_in(b"\xe2" + json.dumps(spelling, ensure_ascii=escaped).encode())
+
+
+def test_a_printed_id_names_no_other_session_even_one_that_does_not_match(sandbox):
+    for last, text in (("1", "a needle"), ("2", "only hay")):
+        path = save(sandbox.home, prompt(text))
+        path.rename(path.with_name(f"abcdef012{last}-0000.jsonl"))
+
+    assert " abcdef0121 " in sandbox.orbit("search", "needle").stdout
+
+
 @pytest.mark.parametrize("stored", ["NFC", "NFD"])
 def test_accents_match_whether_or_not_they_are_composed(sandbox, stored):
     text = normalize(stored, "Le CAFÉ de la Straße")
