@@ -205,6 +205,26 @@ def test_an_index_that_was_killed_part_way_is_finished_by_the_next_run(sandbox, 
     assert prose(sandbox).count(b"\0") == 2 * MANY
 
 
+def test_a_listing_is_whole_when_its_workers_are_killed(sandbox, many):
+    orbit = psutil.Popen([ORBIT, "--json"], env=sandbox.env, stdout=subprocess.PIPE)
+
+    def is_under_way():
+        return any(f.stat().st_size > 400_000 for f in sandbox.home.glob(".cache/orbit/*.db"))
+
+    eventually(is_under_way, interval=0.001)
+    for worker in orbit.children():
+        with suppress(psutil.NoSuchProcess):
+            worker.kill()
+
+    assert tokens_of(orbit.communicate()[0]) == many
+
+
+def test_a_refused_command_line_leaves_a_large_backlog_unread(sandbox, many):
+    # It returns only once every process that holds its output has ended.
+    assert sandbox.orbit("--json", "--nonsense", check=False).returncode == 2
+    assert not prose(sandbox)
+
+
 def test_a_stream_shows_progress_then_every_row_and_later_ones(sandbox, many):
     with Monitor(Config(), streaming=True) as monitor:
         stream = monitor.stream()

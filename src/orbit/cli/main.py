@@ -30,7 +30,7 @@ def _run(words: list[str]) -> int:
     if words and words[0] in _SWEEPING:
         from orbit.sessions.index import ahead
 
-        ahead.started()
+        ahead.start()
     from orbit.cli.parser import parse
 
     command, arguments = parse(words)

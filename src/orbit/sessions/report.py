@@ -24,9 +24,9 @@ def report(
     hosts: bool = False,
     only: "Choice | None" = None,
 ) -> T:
-    """`answer` may be called twice, so it must change nothing. See `Aside` for when to call."""
-    sweep = ahead.started()
-    ahead.started.cache_clear()
+    """`answer` may be called twice, so it must change nothing. See `Aside` for when to call this,
+    and `Monitor` for `hosts` and `only`."""
+    sweep = ahead.take()
     from orbit.sessions.monitor import Monitor
 
     with Monitor(config, hosts=hosts, only=only) as monitor:

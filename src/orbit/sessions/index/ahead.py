@@ -3,7 +3,6 @@
 import os
 import sqlite3
 from contextlib import suppress
-from functools import cache
 from typing import Any
 
 from orbit.agents.contract.store import Walk
@@ -33,6 +32,7 @@ class Ahead:
 
         jobs = [Job(*job) for job in outcome]
         backlog = Backlog(database, jobs, workers_for(jobs) - 1, self._queue, self._child.pid)
+        # The backlog now waits for it, or ends it.
         self._child.pid = None
         with suppress(sqlite3.Error):
             if backlog.join():
@@ -67,7 +67,14 @@ class Ahead:
             self._database.connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
 
 
-@cache
-def started() -> Ahead:
-    """See `Aside` for when to call this first."""
-    return Ahead()
+_started: list[Ahead] = []
+
+
+def start() -> None:
+    """See `Aside` for when to call this."""
+    _started.append(Ahead())
+
+
+def take() -> Ahead:
+    """The one that was started, or else a new one."""
+    return _started.pop() if _started else Ahead()

@@ -1,7 +1,7 @@
 """Index a large backlog on several cores. Run as a module, this file is one worker.
 
-Workers are new processes, as forking is unsafe beside threads and on macOS. Each writes to the
-index itself, and takes its next batch by reading a number from a pipe that they all share.
+Workers are started as new processes, as forking is unsafe beside threads. Each writes to the index
+itself, and takes its next batch by reading a number from a pipe that they all share.
 """
 
 import gc
