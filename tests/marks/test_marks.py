@@ -14,6 +14,7 @@ from lab.summarisers import Summariser
 from lab.waiting import eventually
 from orbit.config.settings import Config
 from orbit.records import kept
+from orbit.sessions.index.catalogue import Catalogue
 from orbit.sessions.monitor import Monitor
 
 
@@ -110,6 +111,17 @@ def test_history_outlives_a_transcript_that_is_made_again_without_it(sandbox, sl
     path.write_bytes(whole)
     assert sandbox.row(path.stem)["messages"] == 6
     sandbox.orbit("pin", "--undo", path.stem)
+
+
+def test_the_first_search_after_a_rewrite_finds_what_only_the_copy_has(sandbox):
+    path = records.session(sandbox.home, "First okapi")
+    sandbox.orbit("pin", path.stem)
+    path.unlink()
+    records.save(sandbox.home, prompt("Second"), session_id=path.stem, slug=path.parent.name)
+    # Indexed, but not yet listed.
+    Catalogue().update_all()
+
+    assert found(sandbox, "okapi") == [path.stem]
 
 
 @pytest.mark.parametrize("stub", [b"", b'{"type":"last-prompt","lastPrompt":"x"}\n'])

@@ -24,6 +24,15 @@ def folder(session_id: str) -> str:
     return paths.state("kept", session_id.encode().hex())
 
 
+def sessions() -> list[str]:
+    """The ids of the sessions that have copies."""
+    found = []
+    for name in names_in(paths.state("kept")):
+        with suppress(ValueError):
+            found.append(bytes.fromhex(name).decode())
+    return found
+
+
 def names(session_id: str) -> list[str]:
     """Its copies' paths, which are also the originals' within their store."""
     return [name for name in _under(folder(session_id)) if not name.startswith(f"{EARLIER}/")]

@@ -5,17 +5,13 @@ Case is ignored, and the text may start or end in the middle of a word.
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from orbit.cli.filters import add_filter_options, filter_from
 from orbit.cli.output import print_json, wants_colour, warn, warn_all
-from orbit.model import Session, Snapshot
+from orbit.model import Session
 
 if TYPE_CHECKING:
-    from sqlite3 import Connection
-
-    from orbit.sessions.monitor import Monitor
     from orbit.sessions.search.query import Query, Snippet
     from orbit.sessions.search.tools import Transcripts
 
@@ -31,33 +27,12 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from orbit.config.load import load_config
-    from orbit.sessions.index.catalogue import listed_ids
-    from orbit.sessions.report import report
-    from orbit.sessions.search.prose import scan
+    from orbit.sessions.search.once import search_once
     from orbit.sessions.search.query import Query
 
     query, narrowed = Query(" ".join(arguments.query)), filter_from(arguments)
     config, warnings = load_config()
-
-    found: dict[str, Snippet] = {}
-
-    def matching(db: "Connection") -> Iterable[str]:
-        found.clear()
-        found.update(scan(db, query))
-        return listed_ids(db) if arguments.tools else found
-
-    def answer(
-        monitor: "Monitor", snapshot: Snapshot
-    ) -> "tuple[Snapshot, list[str], list[Transcripts]]":
-        ids = [] if arguments.json else monitor.query(listed_ids)
-        if not arguments.tools:
-            return snapshot, ids, []
-        from orbit.sessions.search.tools import transcripts_of
-
-        rest = [row for row in narrowed.apply(snapshot.sessions) if row.id not in found]
-        return snapshot, ids, monitor.query(lambda db: transcripts_of(db, rest))
-
-    snapshot, ids, unread = report(config, answer, only=matching)
+    snapshot, found, keys, unread = search_once(config, query, narrowed, arguments.tools)
     warn_all([*warnings, *snapshot.warnings])
     if unread:
         found |= _in_tools(unread, query)
@@ -74,7 +49,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         _print_as_json(rows, found)
     elif rows:
-        _print_table(rows, found, [*ids, *(row.key for row in snapshot.sessions)])
+        _print_table(rows, found, keys)
     else:
         hint = "" if arguments.tools else "; --tools also searches commands and their output"
         warn(f"no session matches{hint}")
