@@ -57,7 +57,7 @@ def test_a_tab_that_cannot_open_becomes_an_attach_in_place_with_the_reason(lab):
     dashboard.wait_until_gone("SESSIONS")
     dashboard.wait_for(AT_ITS_PROMPT)
     dashboard.press("C-o", "d")
-    dashboard.wait_for("SESSIONS", "cannot open tabs in")
+    dashboard.wait_for("SESSIONS", "cannot open a tab or window in")
 
 
 @pytest.mark.skipif(not kitty.is_available(), reason="needs kitty and Xvfb")

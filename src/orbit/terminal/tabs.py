@@ -19,7 +19,7 @@ def find_route(tab_delay: float) -> Route:
     if terminal.program is Program.TMUX:
         return Tmux()
     if is_remote():
-        raise OrbitError("orbit cannot open tabs over ssh, unless it runs inside tmux")
+        raise OrbitError("orbit cannot open a tab or window over ssh, unless it runs inside tmux")
     match terminal.program:
         case Program.GHOSTTY if shutil.which("osascript"):
             return ghostty.Ghostty(tab_delay)
@@ -36,7 +36,7 @@ def find_route(tab_delay: float) -> Route:
         return Launcher("Ghostty", words, "Ghostty opens tabs only for an orbit inside it")
     if program := shutil.which("ghostty"):
         return Launcher("Ghostty", (program, "-e"), "Ghostty opens tabs on request only on macOS")
-    raise OrbitError(f"orbit cannot open tabs in {terminal.program}")
+    raise OrbitError(f"orbit cannot open a tab or window in {terminal.program}")
 
 
 def _wezterm() -> str | None:
