@@ -21,11 +21,14 @@ import pytest
 from lab.brokers import WAVE, BareWave
 from lab.waiting import eventually
 from orbit import processes
+from orbit.config.settings import Config
+from orbit.errors import OrbitError
+from orbit.model import Session, State, Status
 from orbit.records.waves import Member
 from orbit.wave.broker import looks, members, messages
 from orbit.wave.broker.publish import open_journal, send
 from orbit.wave.config.settings import WaveConfig
-from orbit.wave.host import watcher
+from orbit.wave.host import courier, watcher
 from orbit.wave.host.hub import Hub
 
 
@@ -188,6 +191,36 @@ def test_a_look_that_the_system_refuses_is_tried_again(sandbox, monkeypatch, cap
         asyncio.run(watch(journal))
         assert journal.read().agents["feat-a"].files == ["a.py"]
     assert "Too many open files" in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("mishap", [None, OSError(errno.EMFILE, "Too many open files")])
+def test_mail_is_typed_once_though_the_journal_fails_right_after(sandbox, monkeypatch, mishap):
+    wave = BareWave(sandbox, "feat/a")
+    send(wave.receipt, messages.answer("feat-a", "Per line"), authority=True)
+    typing, publishing = Mock(side_effect=[mishap, None, None, None]), courier.publishing
+    failures = [OrbitError("the disk is full")] * 2
+
+    def failing_at_first(journal):
+        if failures:
+            raise failures.pop()
+        return publishing(journal)
+
+    monkeypatch.setattr(courier, "send", typing)
+    monkeypatch.setattr(courier, "publishing", failing_at_first)
+    monkeypatch.setattr(courier, "_RETRY_SECONDS", 0)
+
+    async def deliver(journal):
+        hub = Hub(wave.receipt, WaveConfig(), journal)
+        hub.sessions["feat-a"] = Session("claude", "1", status=Status(State.FINISHED, pane="%1"))
+        job = asyncio.create_task(courier.Courier(hub, Config()).run())
+        while not job.done() and journal.read().agents["feat-a"].has_untold_mail:
+            await hub.news(0, 0.1)
+
+    with open_journal(wave.receipt) as journal:
+        asyncio.run(deliver(journal))
+        assert (typing.call_count, failures) == (1, [])
+        assert not journal.read().agents["feat-a"].has_untold_mail
+        assert len(journal.entries(0, inbox="supervisor")) == bool(mishap)
 
 
 def test_a_host_that_cannot_bind_names_the_port_and_leaves(sandbox):

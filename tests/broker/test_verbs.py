@@ -2,13 +2,14 @@
 
 import json
 import sys
+import time
 
 import pytest
 
 from lab.brokers import WAVE, BareWave
 from orbit.model import Session, State, Status
 from orbit.records.rosters import Agent
-from orbit.wave.broker import members, messages
+from orbit.wave.broker import members, messages, paging
 from orbit.wave.broker.publish import open_journal, publishing, send
 from orbit.wave.broker.summaries import summary
 from orbit.wave.config.load import load_wave_config
@@ -97,7 +98,7 @@ def test_mail_is_typed_unless_its_agent_has_read_it_in_mid_turn(wave):
     boss = caller.orchestrator(str(wave.repo))
     boss.send(messages.status("feat-a", detail={"source": messages.OBSERVER}))
     boss.send(messages.intent("feat-b", "tax", ["a.py"], 900))
-    _, cursor = me.inbox(0)
+    cursor = me.inbox(0).last_seq
     answered = boss.send(messages.answer("feat-a", "Per line"))
     peer.inbox(0)
     me.inbox(answered)
@@ -108,6 +109,37 @@ def test_mail_is_typed_unless_its_agent_has_read_it_in_mid_turn(wave):
     assert me.claim("coupons", ["a.py"], 900) and untold() == ""
     boss.send(messages.answer("feat-a", "Per order"))
     assert me.claim("coupons", ["a.py", "b.py"], 900) and "Per order" in untold()
+
+
+def test_large_messages_come_in_bounded_pages_and_none_is_lost(wave):
+    # Two of the small ones fit in a page; counted in characters, all would.
+    texts = [f"{n}{'é' * size}" for n, size in enumerate((50_000, 50_000, 50_000, 200_000, 1))]
+    send(wave.receipt, *(messages.blocked("feat-b", text, "feat-a") for text in texts))
+    send(wave.receipt, *(messages.question("feat-b", text) for text in texts))
+
+    def poll(since):
+        done = wave.agent("feat-a", "poll", since)
+        *mail, cursor = done.stdout.splitlines()
+        found = {"messages": list(map(json.loads, mail)), "last_seq": cursor.split()[1]}
+        return found | {"more": "there is more" in done.stderr}
+
+    def events(since):
+        found = caller.events(str(wave.repo), since, 0)
+        return found | {"messages": [entry["message"] for entry in found["entries"]]}
+
+    def inbox(since):
+        return json.loads(wave.sweep("inbox", since, "--json").stdout)
+
+    for read, since, key in ((poll, 0, "needs"), (events, 5, "question"), (inbox, 0, "question")):
+        pages = [read(since)]
+        while pages[-1].get("more"):
+            pages.append(read(pages[-1]["last_seq"]))
+        assert [len(page["messages"]) for page in pages] == [2, 1, 1, 1], read
+        assert [one["payload"][key] for page in pages for one in page["messages"]] == texts
+
+    send(wave.receipt, *[messages.status("feat-a")] * (paging.MAX_ENTRIES + 1))
+    assert (events(10)["last_seq"], events(10)["more"]) == (10 + paging.MAX_ENTRIES, True)
+    assert "more" not in events(11)
 
 
 def test_a_mistake_is_one_line_and_publishes_nothing(wave):
@@ -147,8 +179,8 @@ def test_an_agents_call_imports_nothing_heavy(wave):
 
 
 def test_the_first_cause_that_fits_is_the_diagnosis():
-    def phase(status=None, tokens=0, **agent):
-        session = Session("claude", "1", status=status or Status(State.WORKING))
+    def phase(seen=None, tokens=0, **agent):
+        session = Session("claude", "1", status=seen or Status(State.WORKING))
         finding = diagnose(Agent(**agent), Facts(session, tokens, 0), Supervisor(), 1500)
         return finding and finding.phase
 
@@ -158,6 +190,8 @@ def test_the_first_cause_that_fits_is_the_diagnosis():
     assert phase(tokens=250_000, **waiting) == "context-bloat"
     assert phase(tokens=249_999, **waiting) == "blocked-on-supervisor"
     assert phase(**waiting, block_heard=True) == "no-progress"
+    assert phase(status="committed") == "no-progress"
+    assert phase(Status(State.FINISHED), 250_000, status="committed") is None
     assert diagnose(Agent(status="done"), Facts(None, None, 0), Supervisor(), 1500) is None
     assert diagnose(Agent(), Facts(None, None, 1), Supervisor(), 1500) is None
 
@@ -175,3 +209,27 @@ def test_a_stuck_agent_is_published_once_and_a_ticked_task_is_progress(wave):
         assert wave.sweep("detect-stuck").stdout.split()[:2] == ["feat-a", "no-progress"]
     (alert,) = log(wave)
     assert (alert["agent_id"], alert["payload"]["phase"]) == ("feat-a", "no-progress")
+
+
+def test_the_wait_for_a_verdict_does_not_count_against_an_agent(wave):
+    def happened(seconds_ago, *documents):
+        now = time.time() - seconds_ago
+        with open_journal(wave.receipt) as journal, publishing(journal, now) as transaction:
+            for name, worktree in list(transaction.state.worktrees.items()):
+                transaction.state.worktrees[name] = worktree._replace(moved_at=now - 9000)
+            for document in documents:
+                transaction.say(document)
+
+    def stuck():
+        found = json.loads(wave.sweep("detect-stuck", "--json").stdout)["stuck"]
+        return [one["agent_id"] for one in found]
+
+    both = ("feat-a", "feat-b")
+    happened(9000, *(messages.artifact(name, "committed", ["a.py"]) for name in both))
+    happened(8000, messages.feedback("feat-a", [f"{messages.DETECTOR_TAG} mind out"]))
+    assert stuck() == []
+    happened(4000, messages.feedback("feat-b", ["It fails"], "testing"))
+    happened(0, *(messages.feedback(name, ["Say why"], "doc audit") for name in both))
+    assert stuck() == ["feat-b"]
+    happened(0, messages.artifact("feat-b", "committed", ["a.py"]))
+    assert stuck() == []

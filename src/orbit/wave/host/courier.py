@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import NamedTuple
 
 from orbit.actions.send import NotNow, send
 from orbit.config.settings import Config
@@ -13,6 +14,7 @@ from orbit.records.waves import SUPERVISOR, Receipt
 from orbit.text import plain
 from orbit.wave.broker import messages, protocol
 from orbit.wave.broker.fold import STICKY
+from orbit.wave.broker.paging import read_page
 from orbit.wave.broker.publish import open_journal, publishing
 from orbit.wave.broker.truth import Observation
 from orbit.wave.host.hub import Hub
@@ -22,6 +24,15 @@ MAX_BYTES = 12_000
 _RETRY_SECONDS = 2
 # A writer that is killed at the wrong moment rings no bell.
 _RECHECK_SECONDS = 10
+
+
+class Delivery(NamedTuple):
+    text: str
+    # The last message that it covers.
+    last: int
+    began: float
+    # Why it may not have arrived.
+    doubt: str | None = None
 
 
 class Courier:
@@ -45,15 +56,26 @@ class Courier:
         hub, before = self._hub, self._hub.typed_at.get(name, 0)
         hub.typed_at[name] = time.time()
         try:
-            done = await asyncio.to_thread(deliver, hub.receipt, name, session, self._config)
+            delivery = await asyncio.to_thread(_type, hub.receipt, name, session, self._config)
         except (OrbitError, OSError) as error:
             hub.complain(f"mail for {name}", error)
-            done = False
-        if not done:
+            delivery = None
+        if delivery:
+            await self._settle(name, delivery)
+        else:
             hub.typed_at[name] = before
             await asyncio.sleep(_RETRY_SECONDS)
         self._under_way.discard(name)
         hub.announce()
+
+    async def _settle(self, name: str, delivery: Delivery) -> None:
+        """Only the write is tried again. Until it succeeds, this agent is typed nothing more."""
+        while True:
+            try:
+                return await asyncio.to_thread(_record, self._hub.receipt, name, delivery)
+            except (OrbitError, OSError) as error:
+                self._hub.complain(f"mail for {name}", error)
+                await asyncio.sleep(_RETRY_SECONDS)
 
 
 def _takes_prompts(session: Session) -> bool:
@@ -61,37 +83,37 @@ def _takes_prompts(session: Session) -> bool:
     return bool(status.pane) and (status.state is State.FINISHED or status.reason == "error")
 
 
-def deliver(receipt: Receipt, name: str, session: Session, config: Config) -> bool:
-    """Type all that an agent has yet to hear. False if this is not the moment."""
+def _type(receipt: Receipt, name: str, session: Session, config: Config) -> Delivery | None:
+    """Type what an agent has yet to hear. None if this is not the moment."""
     with open_journal(receipt) as journal:
-        text, last = letter(journal, name)
-        began, failure = time.time(), None
-        try:
-            if text:
-                send(session, text, config)
-        except NotNow:
-            return False
-        except OrbitError as error:
-            # It may have arrived after all, so it is not typed a second time.
+        delivery = Delivery(*letter(journal, name), began=time.time())
+    try:
+        if delivery.text:
+            send(session, delivery.text, config)
+    except NotNow:
+        return None
+    except (OrbitError, OSError) as error:
+        # It may have arrived after all, so it is not typed a second time.
+        return delivery._replace(doubt=str(error))
+    return delivery
+
+
+def _record(receipt: Receipt, name: str, delivery: Delivery) -> None:
+    text, last, began, doubt = delivery
+    with open_journal(receipt) as journal, publishing(journal) as transaction:
+        if agent := transaction.state.agents.get(name):
+            transaction.state.agents[name] = agent._replace(told_seq=max(agent.told_seq, last))
+        if doubt is not None:
             # The number makes each failure a new question: the same words are queued only once.
-            failure = f"Message {last} may not have reached {name}: {error}. Can you look?"
-        with publishing(journal) as transaction:
-            if agent := transaction.state.agents.get(name):
-                transaction.state.agents[name] = agent._replace(told_seq=max(agent.told_seq, last))
-            if failure:
-                transaction.say(messages.question(SUPERVISOR, failure))
-            elif (
-                text
-                and agent
-                and agent.observed
-                and agent.status in STICKY
-                and agent.status_at < began
-            ):
-                # Only here is it known exactly when this turn began.
-                detail = {"source": messages.OBSERVER, "turn_began": began}
-                seen = Observation(agent.observed, agent.observed_phase, agent.observed_message)
-                transaction.say(messages.status(name, **seen._asdict(), detail=detail))
-    return True
+            question = f"Message {last} may not have reached {name}: {doubt}. Can you look?"
+            transaction.say(messages.question(SUPERVISOR, question))
+        elif (
+            text and agent and agent.observed and agent.status in STICKY and agent.status_at < began
+        ):
+            # Only here is it known exactly when this turn began.
+            detail = {"source": messages.OBSERVER, "turn_began": began}
+            seen = Observation(agent.observed, agent.observed_phase, agent.observed_message)
+            transaction.say(messages.status(name, **seen._asdict(), detail=detail))
 
 
 def letter(journal: Journal, name: str) -> tuple[str, int]:
@@ -101,7 +123,7 @@ def letter(journal: Journal, name: str) -> tuple[str, int]:
         return "", 0
     parts: list[str] = []
     last = agent.told_seq
-    entries = journal.entries(last, inbox=name)
+    entries = read_page(journal, last, name).entries
     for entry in entries:
         part = plain(_part(entry["message"], verified=agent.status == "verified"))
         if len(part.encode()) > MAX_BYTES:

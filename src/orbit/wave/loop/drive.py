@@ -16,6 +16,7 @@ from orbit.records.waves import SUPERVISOR, Member, Receipt
 from orbit.sessions.evidence.waves import sessions_of
 from orbit.sessions.monitor import Monitor
 from orbit.wave.broker import messages, truth
+from orbit.wave.broker.paging import read_page
 from orbit.wave.broker.publish import open_journal, publishing
 from orbit.wave.config.settings import WaveConfig
 from orbit.wave.kit import files
@@ -81,10 +82,10 @@ class _Loop:
             return "session-torn-down"
         if receipt.status == "paused":
             return None
-        while entries := self._journal.entries(self._heard):
-            for entry in entries:
-                self._judge.hear(entry["message"])
-            self._heard = entries[-1]["seq"]
+        while (page := read_page(self._journal, self._heard)).entries:
+            for message in page.messages:
+                self._judge.hear(message)
+            self._heard = page.last_seq
         sessions = sessions_of(receipt, self._monitor.snapshot().sessions)
         state, now = self._journal.read(), time.time()
         sights = {one.agent_id: _sight(one, found, sessions, state) for one in receipt.worktrees}

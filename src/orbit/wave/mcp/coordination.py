@@ -103,17 +103,19 @@ class Reading:
         return {"sections": [{"category": k, "entries": lines} for k, lines in sections.items()]}
 
     def read_inbox(self, since: Cursor = 0) -> Json:
-        """Your answers, feedback and peers' news. Pass the `last_seq` of your previous read."""
+        """Your answers, feedback and peers' news. Pass the `last_seq` of your previous read.
+        If `more` is true, read again."""
         receipt = self._receipt()
         if not receipt or not receipt.broker_port or receipt.status == "stopped":
             return {"messages": [], "last_seq": since}
-        mail, last = caller.occupant(self._directory).inbox(since)
-        return {"messages": mail, "last_seq": last}
+        page = caller.occupant(self._directory).inbox(since)
+        return {"messages": page.messages, **page.cursor}
 
     async def wait_for_events(
         self, since: Cursor = 0, timeout_seconds: Annotated[float, Field(ge=0)] = 30
     ) -> Json:
-        """Wait, for at most 60 s, for any message of the wave after `since`."""
+        """Wait, for at most 60 s, for any message of the wave after `since`.
+        If `more` is true, call again with `last_seq` for the rest."""
         deadline = time.monotonic() + min(timeout_seconds, protocol.MAX_WAIT_SECONDS)
         while True:
             # In short spells, so that a cancelled call or a closed stdin ends it.

@@ -11,11 +11,9 @@ from orbit.records.rosters import Agent, Json, State
 from orbit.records.waves import SUPERVISOR, Receipt
 from orbit.wave import names
 from orbit.wave.broker import fields, messages, views
+from orbit.wave.broker.paging import Page, read_page
 from orbit.wave.broker.protocol import MAX_WAIT_SECONDS, admit
 from orbit.wave.broker.publish import open_journal, publishing, send
-
-# Of a longer log or inbox, the rest is fetched with the cursor that comes back.
-PAGE = 500
 
 
 class Caller(NamedTuple):
@@ -40,18 +38,16 @@ class Caller(NamedTuple):
             with publishing(journal) as transaction:
                 seq = transaction.publish(message)
                 self._note_as_read(transaction.state, seq, transaction.entries[-1].seq)
-            replies = [entry["message"] for entry in journal.entries(seq, PAGE, self.name)]
+            replies = [entry["message"] for entry in journal.entries(seq, inbox=self.name)]
         return [error for reply in replies for error in reply.get("payload", {}).get("errors", ())]
 
-    def inbox(self, since: int) -> tuple[list[Json], int]:
-        """The messages after `since`, and the cursor for the next read."""
+    def inbox(self, since: int) -> Page:
         with open_journal(self.receipt) as journal:
-            entries = journal.entries(since, PAGE, self.name)
-            last = entries[-1]["seq"] if entries else since
-            if self._spares_typing(journal.read(), since, last):
+            page = read_page(journal, since, self.name)
+            if self._spares_typing(journal.read(), since, page.last_seq):
                 with journal.writing() as state:
-                    self._note_as_read(state, since, last)
-        return [entry["message"] for entry in entries], last
+                    self._note_as_read(state, since, page.last_seq)
+        return page
 
     def _spares_typing(self, state: State, since: int, last: int) -> bool:
         """What an agent has read in mid-turn need not be typed into its pane afterwards."""
@@ -104,7 +100,7 @@ def orchestrator(directory: str = ".") -> Caller:
 
 
 def events(directory: str, since: int, wait: float) -> Json:
-    """The log after `since`, waiting up to `wait` seconds for there to be any."""
+    """A page of the log after `since`, waiting up to `wait` seconds for there to be any."""
     deadline = time.monotonic() + min(wait, MAX_WAIT_SECONDS)
     place = waves.find(directory)
     if not place or place.receipt.status == "stopped" or not place.receipt.broker_port:
@@ -112,10 +108,10 @@ def events(directory: str, since: int, wait: float) -> Json:
     with open_journal(place.receipt) as journal:
         while journal.last_seq() <= since and time.monotonic() < deadline:
             time.sleep(0.05)
-        entries, state = journal.entries(since, PAGE), journal.read()
+        page, state = read_page(journal, since), journal.read()
         return {
-            "entries": entries,
-            "last_seq": entries[-1]["seq"] if entries else since,
+            "entries": page.entries,
+            **page.cursor,
             "epoch": state.clock.epoch,
             "wave": views.staleness(state, time.time()),
         }

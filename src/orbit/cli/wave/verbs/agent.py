@@ -44,6 +44,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     import json
 
+    from orbit.cli.wave.cursor import print_cursor
     from orbit.wave.broker import messages, regions
     from orbit.wave.talk.caller import agent
 
@@ -66,8 +67,8 @@ def run(arguments: Namespace) -> int:
             for warning in caller.claim(arguments.summary, files, seconds):
                 print(plain(warning))
         case "poll":
-            mail, last = caller.inbox(arguments.since)
-            for message in mail:
+            page = caller.inbox(arguments.since)
+            for message in page.messages:
                 print(plain(json.dumps(message, ensure_ascii=False)))
-            print(f"last_seq: {last}")
+            print_cursor(page)
     return 0

@@ -130,26 +130,23 @@ def _status(caller: "Caller", given: Namespace) -> None:
 
 
 def _inbox(caller: "Caller", given: Namespace) -> None:
-    import json
-
+    from orbit.cli.wave.cursor import print_cursor
     from orbit.wave.broker import protocol, summaries
+    from orbit.wave.broker.paging import read_page
     from orbit.wave.broker.publish import open_journal
 
-    wanted, last, found = (protocol.QUESTION, protocol.FEEDBACK, protocol.BLOCKED), given.since, []
+    wanted = (protocol.QUESTION, protocol.FEEDBACK, protocol.BLOCKED)
     with open_journal(caller.receipt) as journal:
-        for page in journal.pages(given.since, caller.name):
-            entries = (json.loads(entry.wire) for entry in page)
-            found += [entry for entry in entries if entry["message"]["type"] in wanted]
-            last = page[-1].seq
+        page = read_page(journal, given.since, caller.name, wanted)
     if given.json:
-        return print_json({"messages": [entry["message"] for entry in found], "last_seq": last})
+        return print_json({"messages": page.messages, **page.cursor})
     rows: list[tuple[str, ...]] = []
-    for entry in found:
+    for entry in page.entries:
         message = entry["message"]
         text = summaries.with_errors(message)
         rows.append((str(entry["seq"]), summaries.label(message), summaries.subject(message), text))
     _table(rows, "no questions, feedback or blocks")
-    print(f"last_seq: {last}")
+    print_cursor(page)
 
 
 def _worktrees(caller: "Caller", given: Namespace) -> None:
