@@ -135,3 +135,16 @@ async def test_with_no_wave_it_reads_sessions_and_can_start_and_purge_one(sandbo
 
 def test_it_leaves_when_its_input_closes(sandbox):
     assert sandbox.run(*WAVE, "mcp").stdout == ""
+
+
+def test_the_sdk_loads_without_garbage_collection_and_is_served_with_it(sandbox):
+    script = """
+import gc, sys
+from argparse import Namespace
+from orbit.cli.wave.verbs.mcp import run
+early = []
+gc.callbacks.append(lambda *_: early.append("mcp" in sys.modules and not gc.get_freeze_count()))
+run(Namespace(repo="."))
+print(any(early), gc.isenabled(), file=sys.stderr)
+"""
+    assert sandbox.run(WAVE[0], "-c", script).stderr == "False True\n"

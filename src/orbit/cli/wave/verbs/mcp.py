@@ -1,5 +1,6 @@
 """Serve the wave's tools, and read-only access to sessions, over MCP on standard input."""
 
+import gc
 import os
 from argparse import ArgumentParser, Namespace
 
@@ -18,7 +19,12 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if not os.path.isdir(arguments.repo):
         raise OrbitError(f"--repo {arguments.repo} is not a folder")
+    # The SDK builds hundreds of models as it loads. They stay for good, so none is searched.
+    gc.disable()
     from orbit.wave.mcp.server import build
 
-    build(os.path.realpath(arguments.repo)).run()
+    server = build(os.path.realpath(arguments.repo))
+    gc.freeze()
+    gc.enable()
+    server.run()
     return 0
