@@ -16,8 +16,10 @@ from lab.waiting import eventually
 from orbit.agents.claude.transcript import ClaudeTranscript
 from orbit.config.settings import Config
 from orbit.sessions.glimpse import glimpse
-from orbit.sessions.index import haste
+from orbit.sessions.index import ahead, haste
+from orbit.sessions.index.sweep import sweep
 from orbit.sessions.monitor import Monitor, take_snapshot
+from orbit.sessions.report import report
 
 MANY = 2000
 
@@ -223,6 +225,18 @@ def test_a_refused_command_line_leaves_a_large_backlog_unread(sandbox, many):
     # It returns only once every process that holds its output has ended.
     assert sandbox.orbit("--json", "--nonsense", check=False).returncode == 2
     assert not prose(sandbox)
+
+
+def test_a_report_has_what_another_orbit_indexed_just_before_its_sweep(sandbox, monkeypatch):
+    path, indexed = session(sandbox.home, "one"), sandbox.home / "indexed"
+    monkeypatch.setattr(ahead, "sweep", lambda *both: eventually(indexed.exists) and sweep(*both))
+
+    def answer(_, snapshot):
+        rows()
+        indexed.touch()
+        return [row.id for row in snapshot.sessions]
+
+    assert report(Config(), answer) == [path.stem]
 
 
 def test_a_stream_shows_progress_then_every_row_and_later_ones(sandbox, many):

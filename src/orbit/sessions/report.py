@@ -3,6 +3,7 @@
 Most often nothing has changed, and an answer worked out from the index as it stands is right.
 """
 
+import sqlite3
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, TypeVar
@@ -30,15 +31,21 @@ def report(
     from orbit.sessions.monitor import Monitor
 
     with Monitor(config, hosts=hosts, only=only) as monitor:
-        early = []
+        early, version = [], monitor.query(_version)
         # It may be asked about a session that is not indexed yet, or is gone.
         with suppress(OrbitError, OSError):
             early.append(answer(monitor, monitor.snapshot(sweep=False)))
         changed = sweep.has_changed(monitor.catalogue.database)
         try:
-            if early and changed is False:
+            # The sweep also finds nothing to do if another orbit has just done it.
+            if early and changed is False and monitor.query(_version) == version:
                 return early[0]
             return answer(monitor, monitor.snapshot(sweep=changed is None))
         finally:
             # Only the last to close the index folds its log in.
             sweep.join()
+
+
+def _version(db: sqlite3.Connection) -> int:
+    """Differs once another process has written to the index."""
+    return int(db.execute("PRAGMA data_version").fetchone()[0])
