@@ -50,6 +50,13 @@ def test_a_second_prompt_or_a_whole_turn_between_two_snapshots_is_noticed():
     assert told(row(State.FINISHED, 900), row(State.FINISHED, 1001, messages=4)) == ["finished"]
 
 
+def test_a_reply_that_lands_long_after_its_turn_ended_is_no_second_event():
+    before, working = row(State.FINISHED, 900), row(State.WORKING, 1001, messages=3)
+    prompted, replied = row(State.FINISHED, 1001, messages=3), row(State.FINISHED, 1005, messages=4)
+
+    assert told(before, working, prompted, replied) == ["finished"]
+
+
 def test_becoming_ready_is_not_finishing():
     ready = row(State.FINISHED, 1002)
 

@@ -36,6 +36,12 @@ def test_a_turn_is_not_finished_until_its_transcript_could_have_shown_a_failure(
     assert (failed.state, failed.waiting_for) == (BLOCKED, "overloaded")
 
 
+def test_a_prompt_that_is_newer_than_the_signal_to_rest_starts_a_turn():
+    prompted, rest = Details("open", at=150), {"activity": "resting", "since": 111}
+    assert status(prompted, 149.9, **rest).state is WORKING
+    assert status(prompted, 160, **rest).state is FINISHED
+
+
 def test_a_failure_is_over_once_a_later_prompt_is_known_though_the_transcript_lags():
     failed, rest = Details("failed", "overloaded", at=111), {"activity": "resting", "since": 116}
     assert status(failed, prompted=110, **rest).state is BLOCKED

@@ -88,8 +88,9 @@ def _ended_a_turn(before: Session | None, now: Session) -> bool:
         case State.NEEDS_ATTENTION:
             return before.status.reason in ("permission", "question", "plan")
         case State.FINISHED:
-            # A whole turn can fit between two snapshots.
-            return _began_again(before, now) and now.messages > before.messages
+            # A whole turn can fit between two snapshots. One message is not a turn, but a reply
+            # that has landed well after the agent's signal.
+            return _began_again(before, now) and now.messages >= before.messages + 2
     return False
 
 

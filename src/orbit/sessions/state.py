@@ -75,6 +75,10 @@ def resolve(
             is_outdated = details.at < (signal.prompted or 0) - SLACK
             if (is_outdated or details.ending == "open") and 0 <= age < ENDING_LAG:
                 return Verdict(base, provisional=True)
+            # The signal is read first, and a prompt can come between the two reads.
+            is_behind = details.at > (signal.since or now) and abs(now - details.at) < ENDING_LAG
+            if details.ending == "open" and is_behind:
+                return Verdict(base._replace(since=details.at), provisional=True)
             if is_outdated:
                 # A failure or a plan that the user has since replied to is not waiting for them.
                 details = Details(at=details.at)
