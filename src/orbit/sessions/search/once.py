@@ -33,15 +33,20 @@ def search_once(config: Config, query: Query, narrowed: Filter, tools: bool) -> 
 
     def needed(db: sqlite3.Connection) -> Iterable[str]:
         found.clear()
+        # Each page is read once, and filling a cache of the usual size takes a tenth of the time.
+        (usual,) = db.execute("PRAGMA cache_size").fetchone()
+        db.execute("PRAGMA cache_size = 8")
         found.update(scan(db, query))
+        # This connection may go on to index a backlog.
+        db.execute(f"PRAGMA cache_size = {usual}")
         return listed_ids(db) if tools else [*found, *kept.sessions()]
 
     def answer(db: sqlite3.Connection, snapshot: Snapshot) -> Searched:
         # Listing a pinned session brings back the lines that its transcript has lost.
         found.update(scan(db, query, [row.id for row in snapshot.sessions if row.pinned]))
-        keys = [*listed_ids(db), *(row.key for row in snapshot.sessions)]
+        keys = [row.key for row in snapshot.sessions]
         if not tools:
-            return Searched(snapshot, found, keys, [])
+            return Searched(snapshot, found, keys + listed_ids(db), [])
         from orbit.sessions.search.tools import transcripts_of
 
         rest = [row for row in narrowed.apply(snapshot.sessions) if row.id not in found]

@@ -27,8 +27,6 @@ def scan(
     """The first match in each session, or in each of those `among`, by id."""
     found: dict[str, Snippet] = {}
     if among is None:
-        # Each page is read once, and filling a cache of the usual size takes a tenth of the time.
-        db.execute("PRAGMA cache_size = 8")
         rows = db.execute("SELECT session, text FROM prose")
     else:
         rows = db.execute(
